@@ -1,0 +1,43 @@
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Database from 'better-sqlite3';
+
+export type Sqlite = Database.Database;
+
+export interface Schema {
+  /** Applied in order, once each. Append only: a released step never changes. */
+  migrations: readonly string[];
+  /** `FULL` survives power loss. `NORMAL` suits data that can be fetched again. */
+  synchronous: 'FULL' | 'NORMAL';
+}
+
+/** Opens or creates a database that only this user can read, and brings its schema up to date. */
+export function openSqlite(file: string, schema: Schema): Sqlite {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  closeSync(openSync(file, 'a', 0o600));
+  const database = new Database(file);
+  try {
+    database.pragma('journal_mode = WAL');
+    database.pragma(`synchronous = ${schema.synchronous}`);
+    // On macOS a plain fsync stops at the drive's cache.
+    database.pragma(`fullfsync = ${schema.synchronous === 'FULL'}`);
+    migrate(database, schema.migrations);
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+  return database;
+}
+
+function migrate(database: Sqlite, migrations: readonly string[]): void {
+  const version = (): number => database.pragma('user_version', { simple: true }) as number;
+  if (version() === migrations.length) return;
+  const upgrade = database.transaction(() => {
+    if (version() > migrations.length) {
+      throw new Error(`${database.name} was written by a newer Belay. Upgrade Belay to open it.`);
+    }
+    for (const step of migrations.slice(version())) database.exec(step);
+    database.pragma(`user_version = ${migrations.length}`);
+  });
+  upgrade.immediate();
+}

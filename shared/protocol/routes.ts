@@ -1,0 +1,310 @@
+import * as z from 'zod';
+import { ANSWERS, EFFECT_STATES, RUN_ENDINGS, VERDICTS } from '../record/facts.ts';
+import type { RefusalCode } from '../record/refusal.ts';
+import { orders } from './control.ts';
+import * as field from './fields.ts';
+import * as rows from './rows.ts';
+
+/** Who may call a route. A role admits itself and the roles above it. */
+export type Bearer = field.Role | 'commander-or-owner' | 'agent' | 'claim' | 'ticket';
+
+export interface Route {
+  method: 'GET' | 'POST';
+  /** `:id` stands for one path segment. */
+  path: string;
+  bearer: Bearer;
+  body?: z.ZodType;
+  /** For a stream of server-sent events, the data of each event. */
+  reply: z.ZodType;
+  stream?: true;
+}
+
+function post<Body extends z.ZodRawShape, Reply extends z.ZodType>(
+  path: string,
+  bearer: Bearer,
+  body: Body,
+  reply: Reply,
+) {
+  return { method: 'POST', path, bearer, body: z.strictObject(body), reply } as const;
+}
+
+function get<Reply extends z.ZodType>(path: string, bearer: Bearer, reply: Reply) {
+  return { method: 'GET', path, bearer, reply } as const;
+}
+
+function stream<Reply extends z.ZodType>(path: string, bearer: Bearer, reply: Reply) {
+  return { ...get(path, bearer, reply), stream: true } as const;
+}
+
+const { id, json, name, reason, scope, scopes, time, title } = field;
+const ok = z.object({});
+const limits = field.limits.partial().optional();
+const granted = z.object({ id, grant: z.string() });
+const keyed = z.object({ name: z.string(), key: z.string() });
+const effectReply = z.object({ id, state: z.enum(EFFECT_STATES) });
+const ending = z.enum(RUN_ENDINGS);
+const refusalCode = z.string() as z.ZodType<RefusalCode>;
+const batchOf = <Item extends z.ZodType>(item: Item) => z.array(item).max(field.MAX_BATCH).default([]);
+
+/** A run is one execution of a task. It has its own token and its own lease. */
+const run = z.object({
+  id,
+  token: z.string(),
+  operationId: id,
+  scopes: z.array(z.string()),
+  expiresAt: time,
+  leaseSeconds: z.int(),
+});
+export type Run = z.output<typeof run>;
+
+const taskBinding = { taskId: id.optional(), contextId: id.optional() };
+/** A proxy cannot see its agent's work end, so its runs confirm nothing. */
+const level = z.enum(['guarded', 'proxied']).default('guarded');
+
+const people = {
+  me: get('/v1/me', 'viewer', rows.userRow.extend({ authorityId: z.string() })),
+  addUser: post(
+    '/v1/users',
+    'admin',
+    { name: field.person, role: z.enum(field.ROLES) },
+    rows.userRow.extend({ token: z.string() }),
+  ),
+  listUsers: get('/v1/users', 'admin', z.array(rows.userRow)),
+  removeUser: post('/v1/users/:id/remove', 'admin', {}, ok),
+};
+
+const agents = {
+  addAgent: post(
+    '/v1/agents',
+    'admin',
+    { name, url: field.httpUrl.optional(), policy: field.standingPolicy.optional() },
+    keyed,
+  ),
+  listAgents: get('/v1/agents', 'viewer', z.array(rows.agentRow)),
+  /** `null` removes a member; one that is left out stays as it is. */
+  updateAgent: post(
+    '/v1/agents/:id',
+    'admin',
+    { url: field.httpUrl.nullish(), policy: field.standingPolicy.nullish() },
+    ok,
+  ),
+  /** The agent's reports from `since` on (by default, from now) confirm nothing. */
+  quarantine: post(
+    '/v1/agents/:id/quarantine',
+    'commander',
+    { reason, since: time.optional() },
+    z.object({ operations: z.array(id) }),
+  ),
+  reinstate: post('/v1/agents/:id/reinstate', 'admin', { reason }, keyed),
+};
+
+const operations = {
+  openOperation: post(
+    '/v1/operations',
+    'approver',
+    {
+      title,
+      agent: name,
+      scopes,
+      ttlSeconds: field.ttlSeconds.optional(),
+      limits,
+      owner: field.person.optional(),
+      leaseSeconds: field.leaseSeconds.optional(),
+    },
+    granted.extend({ receipt: z.string() }),
+  ),
+  /** The new expiry is `ttlSeconds` from now. */
+  extendOperation: post(
+    '/v1/operations/:id/extend',
+    'commander-or-owner',
+    { ttlSeconds: field.ttlSeconds },
+    z.object({ expiresAt: time, receipt: z.string() }),
+  ),
+  stop: post(
+    '/v1/delegations/:id/stop',
+    'commander-or-owner',
+    { reason },
+    z.object({ id, stoppedAt: time, verdict: z.enum(VERDICTS) }),
+  ),
+  hold: post('/v1/delegations/:id/hold', 'commander-or-owner', { reason }, z.object({ holdId: id })),
+  release: post('/v1/delegations/:id/release', 'commander-or-owner', { holdId: id, reason }, ok),
+  /** A person's word that a node's work has ceased and, only if asked for, that its credentials are dead. */
+  attest: post(
+    '/v1/delegations/:id/attest',
+    'commander',
+    { reason, credentials: z.boolean().default(false) },
+    ok,
+  ),
+  status: get('/v1/delegations/:id/status', 'viewer', rows.status),
+  /** The whole log, and a JWS over its operation id, length and head hash. */
+  record: get('/v1/operations/:id/record', 'viewer', z.object({ events: z.array(json), head: z.string() })),
+  keys: get('/v1/keys', 'viewer', z.object({ keys: z.array(z.record(z.string(), z.string())) })),
+  decide: post(
+    '/v1/requests/:id/decision',
+    'approver',
+    { digest: z.string().max(128), answer: z.enum(ANSWERS), text: field.prose.default('') },
+    rows.decision,
+  ),
+  /** Both feeds resume from the `Last-Event-ID` header. */
+  events: stream('/v1/events', 'viewer', json),
+  changes: stream('/v1/changes', 'viewer', rows.changes),
+};
+
+const work = {
+  claim: post('/v1/claims', 'agent', { grant: field.secret, ...taskBinding, level }, run),
+  /** Opens and claims an operation under the agent's standing policy. `caller` is who the agent authenticated. */
+  claimStanding: post(
+    '/v1/standing-claims',
+    'agent',
+    { caller: field.person.optional(), title, ...taskBinding, level },
+    run,
+  ),
+  /** Another execution of a task that the agent holds: a follow-up, a resume, or a return after a restart. */
+  openRun: post(
+    '/v1/runs',
+    'agent',
+    { taskId: id, resume: id.optional() },
+    run.extend({ request: rows.requestRow.optional(), ticket: z.string().optional() }),
+  ),
+  /** An A2A `CancelTask` reached the agent: stop that task's subtree. */
+  cancelTask: post('/v1/cancels', 'agent', { taskId: id, caller: field.person.optional() }, z.object({ id })),
+  control: stream('/v1/control', 'agent', orders),
+  /** Leases, returns and cancel outcomes in one commit. An item that is not in `refused` was taken. */
+  report: post(
+    '/v1/reports',
+    'agent',
+    {
+      renew: batchOf(field.secret),
+      finish: batchOf(z.strictObject({ token: field.secret, state: ending })),
+      cancelled: batchOf(
+        z.strictObject({ id, outcome: z.enum(['acknowledged', 'refused']), detail: title.optional() }),
+      ),
+    },
+    z.object({ refused: z.array(z.object({ item: z.string(), code: refusalCode, detail: z.string() })) }),
+  ),
+  bindTask: post('/v1/bindings', 'claim', { taskId: id, contextId: id.optional() }, ok),
+  delegate: post(
+    '/v1/delegations',
+    'claim',
+    { title, agent: name, scopes, ttlSeconds: field.ttlSeconds.optional(), limits },
+    granted,
+  ),
+  check: post('/v1/checks', 'claim', { scope }, ok),
+  /** A question that gates no effect of the record. Its answer comes back as a resume. */
+  ask: post(
+    '/v1/requests',
+    'claim',
+    {
+      question: field.prose,
+      proposal: z.strictObject({ action: title, args: json }).optional(),
+      answers: z
+        .array(z.enum(ANSWERS))
+        .min(1)
+        .max(3)
+        .default([...ANSWERS]),
+    },
+    z.object({ id }),
+  ),
+  finish: post('/v1/finish', 'claim', { state: ending }, ok),
+  /** Without `token`, the authority obtains one from the named issuer. With it, it records the agent's own. */
+  credential: post(
+    '/v1/credentials',
+    'claim',
+    { name, token: field.secret.optional(), expiresAt: time.optional() },
+    z.object({ id, token: z.string().optional(), expiresAt: time.optional() }),
+  ),
+};
+
+const approval = z.union([
+  z.boolean(),
+  field.prose,
+  z.strictObject({ question: field.prose.optional(), deadlineSeconds: field.ttlSeconds.optional() }),
+]);
+
+const effects = {
+  declareEffect: post(
+    '/v1/effects',
+    'claim',
+    {
+      action: title,
+      scope,
+      args: json.default({}),
+      cost: z.int().min(0).default(0),
+      /** Asks for a person's approval; a string is the question. A gate applies whatever this says. */
+      approval: approval.optional(),
+      /** Members left out are the effect's own. */
+      compensation: z
+        .strictObject({
+          action: title,
+          agent: name.optional(),
+          scope: scope.optional(),
+          args: json.optional(),
+        })
+        .optional(),
+      dueAt: time.optional(),
+      /** With no result this long after its start, the effect is `unknown`. */
+      timeoutSeconds: field.ttlSeconds.optional(),
+    },
+    effectReply.extend({ ticket: z.string(), requestId: id.optional() }),
+  ),
+  startEffect: post('/v1/effects/:id/start', 'ticket', { args: json.default({}) }, effectReply),
+  reportEffect: post(
+    '/v1/effects/:id/result',
+    'ticket',
+    { outcome: z.enum(['done', 'failed', 'unknown']), detail: field.prose.optional() },
+    effectReply,
+  ),
+  blockEffect: post('/v1/effects/:id/block', 'commander-or-owner', { reason }, effectReply),
+  /** A person's word on an effect whose outcome is unknown. */
+  resolveEffect: post(
+    '/v1/effects/:id/resolve',
+    'commander',
+    { outcome: z.enum(['done', 'failed']), reason },
+    effectReply,
+  ),
+  acceptEffect: post('/v1/effects/:id/accept', 'commander', { reason }, effectReply),
+  /** Opens the linked operation that undoes a done effect. */
+  compensateEffect: post('/v1/effects/:id/compensate', 'commander', { reason }, granted),
+};
+
+/** The authority's API. The server and its one client are both built from this table. */
+export const routes = { ...people, ...agents, ...operations, ...work, ...effects } satisfies Record<
+  string,
+  Route
+>;
+
+type Routes = typeof routes;
+export type RouteName = keyof Routes;
+export type StreamName = {
+  [Name in RouteName]: Routes[Name] extends { stream: true } ? Name : never;
+}[RouteName];
+export type CallName = Exclude<RouteName, StreamName>;
+export type Reply<Name extends RouteName> = z.output<Routes[Name]['reply']>;
+/** A body as the caller writes it. */
+export type BodyInput<Name extends RouteName> = Routes[Name] extends { body: infer Body }
+  ? z.input<Body>
+  : undefined;
+/** A body with its defaults filled in. */
+export type Body<Name extends RouteName> = Routes[Name] extends { body: infer Schema }
+  ? z.output<Schema>
+  : undefined;
+
+/** A refusal, as RFC 9457 `application/problem+json`. */
+export interface Problem {
+  status: number;
+  code: RefusalCode;
+  title: string;
+  detail: string;
+  retryable: boolean;
+  /** The member of the body that is at fault. */
+  field?: string;
+  /** The limit that was reached. */
+  limit?: string;
+  /** With `already_decided`: the decision that stands. */
+  decision?: rows.Decision;
+  /**
+   * A replayed claim, run or start is checked again. If it is refused now, this is what its first attempt
+   * was answered, so that the caller can report that the work never began.
+   */
+  recorded?: Record<string, unknown>;
+}

@@ -1,0 +1,97 @@
+/** The words of the record. Times are milliseconds since the Unix epoch, on the authority's clock. */
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+export const LEVELS = ['guarded', 'proxied', 'observed'] as const;
+export type Level = (typeof LEVELS)[number];
+
+/** A2A's task states. A grant that nobody has claimed is `submitted`; a lapsed lease is `unknown`. */
+export const TASK_STATES = [
+  'submitted',
+  'working',
+  'input-required',
+  'auth-required',
+  'completed',
+  'failed',
+  'canceled',
+  'rejected',
+  'unknown',
+] as const;
+export type TaskState = (typeof TASK_STATES)[number];
+
+export const CANCELLATIONS = [
+  'not-requested',
+  'requested',
+  'acknowledged',
+  'refused',
+  'unreachable',
+] as const;
+export type Cancellation = (typeof CANCELLATIONS)[number];
+
+/** Worst first: a node shows the first of these that any of its credentials is in. */
+export const CREDENTIAL_STATES = [
+  'live',
+  'unmanaged',
+  'expiring',
+  'attested',
+  'revoked',
+  'denied',
+  'expired',
+  'none',
+] as const;
+export type CredentialState = (typeof CREDENTIAL_STATES)[number];
+
+export const CREDENTIAL_KINDS = ['gateway', 'revocable', 'expiring', 'unmanaged'] as const;
+export type CredentialKind = (typeof CREDENTIAL_KINDS)[number];
+
+export const CESSATIONS = ['running', 'unconfirmed', 'confirmed', 'attested'] as const;
+export type Cessation = (typeof CESSATIONS)[number];
+
+export const EFFECT_STATES = [
+  'awaiting-approval',
+  'queued',
+  'started',
+  'done',
+  'failed',
+  'unknown',
+  'blocked',
+  'rejected',
+] as const;
+export type EffectState = (typeof EFFECT_STATES)[number];
+
+export const VERDICTS = [
+  'running',
+  'held',
+  'finished',
+  'stop-queued',
+  'stopping',
+  'contained',
+  'reconciled',
+] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+export const STOP_CAUSES = ['operator', 'expiry', 'quarantine', 'cancel-task'] as const;
+export type StopCause = (typeof STOP_CAUSES)[number];
+
+export const ANSWERS = ['approve', 'reject', 'reply'] as const;
+export type Answer = (typeof ANSWERS)[number];
+
+/** `closed`: the work ended or was stopped before anyone answered. */
+export const REQUEST_STATES = ['waiting', 'answered', 'expired', 'closed'] as const;
+export type RequestState = (typeof REQUEST_STATES)[number];
+
+/** How a run can return. The last two park the task. */
+export const RUN_ENDINGS = ['completed', 'failed', 'canceled', 'input-required', 'auth-required'] as const;
+export type RunEnding = (typeof RUN_ENDINGS)[number];
+
+export function hasEnded(state: TaskState): boolean {
+  return state === 'completed' || state === 'failed' || state === 'canceled' || state === 'rejected';
+}
+
+export function isParked(state: TaskState): boolean {
+  return state === 'input-required' || state === 'auth-required';
+}
+
+export function isPending(state: EffectState): boolean {
+  return state === 'awaiting-approval' || state === 'queued';
+}

@@ -1,0 +1,55 @@
+/** Every reason for which the authority says no, with its HTTP status. */
+export const REFUSAL_STATUS = {
+  invalid_request: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  stopped: 403,
+  expired: 403,
+  quarantined: 403,
+  scope_exceeded: 403,
+  limit_exceeded: 403,
+  /** The scope is gated, so only an approved effect may use it. */
+  approval_required: 403,
+  lease_lapsed: 403,
+  blocked: 403,
+  rejected: 403,
+  not_found: 404,
+  held: 409,
+  awaiting_approval: 409,
+  already_claimed: 409,
+  already_started: 409,
+  already_decided: 409,
+  already_resumed: 409,
+  /** The run, or the task, has already returned. */
+  finished: 409,
+  /** The arguments or the request differ from what was recorded. */
+  mismatch: 409,
+  conflict: 409,
+  too_large: 413,
+  unknown_agent: 422,
+  idempotency_conflict: 422,
+  internal: 500,
+  upstream_failed: 502,
+  upstream_timeout: 504,
+  storage_failed: 507,
+} as const;
+export type RefusalCode = keyof typeof REFUSAL_STATUS;
+
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+  readonly code: RefusalCode;
+  /** Extra members of the problem reply, such as `field` or `limit`. */
+  readonly extra: Record<string, unknown>;
+
+  constructor(code: RefusalCode, detail: string, extra: Record<string, unknown> = {}) {
+    super(detail);
+    this.code = code;
+    this.extra = extra;
+  }
+
+  /** These consume nothing, and the same call can succeed later. */
+  get retryable(): boolean {
+    const waits = this.code === 'held' || this.code === 'awaiting_approval' || this.code === 'storage_failed';
+    return waits || this.extra.limit === 'concurrency';
+  }
+}
