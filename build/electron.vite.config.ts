@@ -1,0 +1,35 @@
+import { defineConfig } from 'electron-vite';
+import page from './page.config.ts';
+
+export default defineConfig({
+  main: {
+    build: {
+      outDir: 'dist/main',
+      // The command line also runs on plain Node.
+      target: 'node22.12',
+      // Nearly every command loads these, and one file loads much faster than their many.
+      externalizeDeps: { exclude: ['commander', 'env-paths', 'string-width', 'zod'] },
+      rolldownOptions: {
+        input: {
+          cli: 'main/cli/main.ts',
+          desktop: 'main/desktop/main.ts',
+          engine: 'main/desktop/engine-entry.ts',
+        },
+        // Two folders deep, like the sources, so `../../dist/renderer` means the same in both.
+        output: { chunkFileNames: '[name]-[hash].js' },
+      },
+    },
+  },
+  // A sandboxed preload is one CommonJS file that can require only `electron`.
+  preload: {
+    build: {
+      outDir: 'dist/preload',
+      externalizeDeps: false,
+      rolldownOptions: {
+        input: { preload: 'main/desktop/preload.ts' },
+        output: { format: 'cjs', entryFileNames: '[name].cjs' },
+      },
+    },
+  },
+  renderer: page,
+});
