@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 
@@ -14,7 +14,8 @@ export interface Schema {
 /** Opens or creates a database that only this user can read, and brings its schema up to date. */
 export function openSqlite(file: string, schema: Schema): Sqlite {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  closeSync(openSync(file, 'a', 0o600));
+  // Closing any descriptor of a file drops this process's locks on it, so leave an existing one alone.
+  if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
   const database = new Database(file);
   try {
     database.pragma('journal_mode = WAL');

@@ -1,10 +1,13 @@
 import type { ActionInput } from './actions.ts';
-import type { Approval, Effect, Operation, OutboxRow, Source, TreeNode } from './rows.ts';
+import type { Approval, Effect, Json, Operation, OutboxRow, Source, TreeNode } from './rows.ts';
 
 export interface NewSource {
   url: string;
   name?: string;
   token?: string;
+  /** Further connection settings of a plain server, and the secrets that go with them. */
+  settings?: Record<string, Json>;
+  secrets?: Record<string, string>;
 }
 
 /** What a page or a command can ask of the engine. */
@@ -13,14 +16,20 @@ export interface Calls {
   watchOverview: { params: null; result: null };
   /** Starts `tree` messages for one operation, the first with `reset`, in place of any before. */
   watchTree: { params: { operationId: string | null }; result: null };
+  /** Paces a large tree to its reader. The caller sends it for each `tree` message. */
+  treeSeen: { params: null; result: null };
   /**
    * Records an action and answers once it is on disk; sending follows. The caller makes up the id, so that
    * repeating the call is harmless.
    */
   act: { params: { id: string; action: ActionInput }; result: OutboxRow };
+  /** Tries to send a recorded action now, and answers within a bounded time, once the cache shows the result. */
+  send: { params: { id: string }; result: OutboxRow };
   withdraw: { params: { id: string }; result: OutboxRow };
   /** Refreshes every source once and sends the outbox. */
   sync: { params: null; result: Source[] };
+  /** Reads the whole cache, and throws it away if it is damaged. */
+  checkCache: { params: null; result: null };
   addSource: { params: NewSource; result: Source };
   removeSource: { params: { id: string }; result: null };
   watchTask: { params: { sourceId: string; taskId: string }; result: TreeNode };

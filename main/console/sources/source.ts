@@ -1,0 +1,156 @@
+import type { Action } from '../../../shared/console/actions.ts';
+import type * as rows from '../../../shared/console/rows.ts';
+
+/**
+ * One connection to an authority or a plain A2A server. The engine owns health, age, backoff, the cache and
+ * the outbox; a source only talks to its server.
+ */
+export interface Source {
+  /**
+   * Connects, publishes rows, and keeps them current until `signal` aborts. It throws when it cannot go on,
+   * and the engine calls it again after a backoff. To refresh, the engine aborts it, calls it again and waits
+   * for the first `current` batch, so each call reads the server before it says `current`.
+   */
+  sync(signal: AbortSignal): Promise<void>;
+  /**
+   * Carries out one outbox row within a bounded time. It is called whatever the source's health, beside
+   * `sync` and beside other deliveries. Throwing means that the action may have arrived: the row comes back
+   * with `inDoubt`.
+   */
+  deliver(delivery: Delivery, signal: AbortSignal): Promise<Outcome>;
+  /** The actions that this source takes from this console. */
+  capabilities(identity: rows.Source['identity']): Action['kind'][];
+  /** Reads a task, publishes it and follows it from now on. */
+  watch?(taskId: string, signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface SourceKind {
+  /** Tests an address. Returns nothing if another kind of server is there, and throws if it cannot be used. */
+  probe(candidate: Connection, signal: AbortSignal): Promise<Probe | undefined>;
+  /** Uses no network, so that the console starts offline. */
+  open(context: SourceContext): Source;
+}
+
+export interface Connection {
+  url: string;
+  /** Whatever the kind needs beside the URL. The kind validates it. */
+  settings: Record<string, rows.Json>;
+  /** Kept in the keychain. A bearer token is `token`. */
+  secrets: Record<string, string>;
+}
+
+/** The connection as it is to be stored. */
+export interface Probe extends Connection {
+  /** Used unless the operator gives a name. */
+  name: string;
+  /** Equal for two addresses of the same thing, so that it is not added twice. */
+  fingerprint: string;
+}
+
+export interface SourceContext extends Connection {
+  id: string;
+  name: string;
+  /** Commits a batch to the cache in one transaction. */
+  publish(batch: Batch): void;
+  /** The last cursor published. It is lost together with the rows. */
+  cursor(): string | undefined;
+  /** A task as last published, by node id. */
+  task(id: string): ReportedTask | undefined;
+  tasks(): ReportedTask[];
+  /** The A2A ids of this source's tasks in the trees that are on a screen now. */
+  onScreen(): string[];
+  memory: SourceMemory;
+}
+
+/** What the server cannot give back, such as watched ids and attestations. Each write is flushed to disk. */
+export interface SourceMemory {
+  get(key: string): rows.Json | undefined;
+  set(key: string, value: rows.Json): void;
+  delete(key: string): void;
+  keys(prefix: string): string[];
+}
+
+type Own<Row> = Omit<Row, 'sourceId'>;
+
+/** Rows replace those with the same id. A member that is left out stays as it is. */
+export interface Batch {
+  /** First drop everything cached from this source, its cursor included. */
+  reset?: boolean;
+  /** From a server that keeps the tree itself. */
+  operations?: Own<rows.Operation>[];
+  nodes?: Own<rows.TreeNode>[];
+  effects?: Own<rows.Effect>[];
+  approvals?: Own<rows.Approval>[];
+  /** From a server that only knows its own tasks. The engine links them and derives their operations. */
+  tasks?: ReportedTask[];
+  cursor?: string;
+  /** With this batch, the cache is known to be current. Say so at least every 15 seconds. */
+  current?: boolean;
+  remaining?: number;
+  notice?: string | null;
+  identity?: rows.Source['identity'];
+}
+
+export interface ReportedTask {
+  /** Its id is unique across sources and stable: derive it from the source's id and the task's. */
+  node: Omit<rows.TreeNode, 'sourceId' | 'operationId' | 'parentId' | 'reportedLink' | 'stoppedAt'>;
+  /** Clues may name tasks on any source, or on none. The first that matches one task is used. */
+  parents: Clue[];
+  children: Clue[];
+  /** An operator's stop of this very task. Its reported descendants then count as under the stop. */
+  stop?: rows.Act;
+  /** One that was `waiting` and is left out becomes `closed`. Other earlier ones are kept. */
+  questions: ReportedQuestion[];
+}
+
+export interface Clue {
+  by: 'taskId' | 'contextId';
+  value: string;
+  /** Shown to the operator as what the link rests on. */
+  evidence: string;
+}
+
+/** An id takes one delivered answer, so each occurrence of a question needs its own. */
+export interface ReportedQuestion extends Omit<
+  rows.Approval,
+  'sourceId' | 'operationId' | 'nodeId' | 'taskId' | 'agent' | 'chain' | 'level'
+> {
+  /** Where a reported ancestor has a question with the same key, only the ancestor's is listed. */
+  sharedKey?: string;
+}
+
+export interface Delivery {
+  /** Its id is the idempotency key, or the A2A `messageId`. */
+  row: rows.OutboxRow;
+  /** An earlier attempt may have arrived. Never repeat what is not safe to repeat: check instead. */
+  inDoubt: boolean;
+  /** For a decision: the request as the person saw it, which outlives the cache. */
+  approval?: rows.Approval;
+  /**
+   * The node acted on and, for a stop, the reviewed descendants on this source. Those on other sources have
+   * their own rows. An operation known only from its summary has none.
+   */
+  nodes: rows.TreeNode[];
+}
+
+/** `queued`: this attempt changed nothing, or is safe to repeat. The engine tries again after a backoff. */
+export interface Outcome {
+  state: Extract<rows.OutboxState, 'delivered' | 'stale' | 'refused' | 'uncertain' | 'queued'>;
+  detail?: string;
+  retryAfterMs?: number;
+}
+
+/** Thrown by `sync` to name the trouble. Any other error counts as `offline`. */
+export class SourceTrouble extends Error {
+  override readonly name = 'SourceTrouble';
+  readonly health: Exclude<rows.SourceHealth, 'connecting' | 'live'>;
+  readonly retryAfterMs: number;
+
+  /** `problem` says what is wrong and what to do about it. */
+  constructor(health: SourceTrouble['health'], problem: string, retryAfterMs = 0) {
+    super(problem);
+    this.health = health;
+    this.retryAfterMs = retryAfterMs;
+  }
+}

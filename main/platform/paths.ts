@@ -1,0 +1,16 @@
+import { resolve } from 'node:path';
+import envPaths from 'env-paths';
+
+function homeOr(application: string): string {
+  return resolve(process.env.BELAY_HOME?.trim() || envPaths(application, { suffix: '' }).data);
+}
+
+/** The console's data folder. */
+export function dataHome(): string {
+  return homeOr('belay');
+}
+
+/** The demo keeps out of the real data folder, unless `BELAY_HOME` says otherwise. */
+export function demoHome(): string {
+  return homeOr('belay-demo');
+}
