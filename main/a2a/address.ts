@@ -1,0 +1,32 @@
+import { isIPv4 } from 'node:net';
+
+export function isLoopback({ hostname }: URL): boolean {
+  return (
+    hostname === 'localhost' || hostname === '[::1]' || (isIPv4(hostname) && hostname.startsWith('127.'))
+  );
+}
+
+/** An address that a server listens on, and that nobody can call. */
+export function isWildcard({ hostname }: URL): boolean {
+  return hostname === '0.0.0.0' || hostname === '[::]';
+}
+
+export function hasScheme(text: string): boolean {
+  return /^[a-z][\w+.-]*:\/\//i.test(text);
+}
+
+/** Reads a URL as people paste it: in quotes or brackets, without a scheme, or from a start-up line. */
+export function pastedUrl(pasted: string): URL {
+  const text = pasted.trim().replaceAll(/^["'`<]+|["'`>]+$/g, '');
+  const url = URL.parse(hasScheme(text) ? text : `http://${text}`);
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new Error('That is not an HTTP address. Give one such as https://agent.example.com.');
+  }
+  if (url.username || url.password) {
+    throw new Error('The URL holds a user name or password. Remove it, and give it as a credential.');
+  }
+  if (isWildcard(url)) url.hostname = 'localhost';
+  if (!hasScheme(text) && !isLoopback(url)) url.protocol = 'https:';
+  url.hash = '';
+  return url;
+}

@@ -1,0 +1,69 @@
+import type { Task } from '@a2a-js/sdk';
+import { pastedUrl } from './address.ts';
+import { A2aClient } from './client.ts';
+import type { CallOptions } from './client.ts';
+import { asFailure } from './failure.ts';
+import { stateOf } from './task.ts';
+
+const READ_BACK_TIMEOUT_MS = 3000;
+
+export interface CancelResult {
+  /** Even `acknowledged` is only the server's word: the agent's code may still be running. */
+  outcome: 'acknowledged' | 'refused' | 'unreachable';
+  detail: string;
+}
+
+/** Asks a server to cancel one task. Never throws. `task` is the task as last seen, if it was. */
+export async function cancelTask(
+  client: A2aClient,
+  taskId: string,
+  options: CallOptions,
+): Promise<CancelResult & { task?: Task }> {
+  try {
+    const task = await client.cancelTask(taskId, options);
+    return { ...resultFromState(task), task };
+  } catch (error) {
+    const failure = asFailure(error);
+    if (failure.unsent || failure.kind === 'not-found') return resultFromFailure(failure);
+    // A cancel can hang or fail after it has worked, so the task's state is believed over the call.
+    const timeoutMs = Math.min(READ_BACK_TIMEOUT_MS, options.timeoutMs ?? Infinity);
+    const task = await client.getTask(taskId, { ...options, timeoutMs }).catch(() => undefined);
+    return {
+      ...(task && stateOf(task) === 'canceled' ? resultFromState(task) : resultFromFailure(failure)),
+      task,
+    };
+  }
+}
+
+/** The same for an agent that is known only by its URL, all within `timeoutMs`. */
+export async function cancelAtUrl(
+  url: string,
+  taskId: string,
+  options: { signal?: AbortSignal; timeoutMs: number },
+): Promise<CancelResult> {
+  const deadline = AbortSignal.timeout(options.timeoutMs);
+  const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline;
+  let client: A2aClient | undefined;
+  try {
+    client = await A2aClient.connect({ settings: { url: pastedUrl(url).href }, secrets: {} }, options);
+    const { outcome, detail } = await cancelTask(client, taskId, { ...options, signal });
+    const late = outcome === 'unreachable' && deadline.aborted;
+    return { outcome, detail: late ? `No answer in ${options.timeoutMs / 1000} s.` : detail };
+  } catch (error) {
+    return { outcome: 'unreachable', detail: asFailure(error).message };
+  } finally {
+    await client?.close();
+  }
+}
+
+function resultFromState(task: Task): CancelResult {
+  const state = stateOf(task);
+  return state === 'canceled'
+    ? { outcome: 'acknowledged', detail: 'The server says that the task is canceled.' }
+    : { outcome: 'refused', detail: `The server took the request, but the task is ${state}.` };
+}
+
+function resultFromFailure({ kind, message }: { kind: string; message: string }): CancelResult {
+  const saidNo = ['refused', 'unsupported', 'not-found', 'unauthenticated'].includes(kind);
+  return { outcome: saidNo ? 'refused' : 'unreachable', detail: message };
+}

@@ -1,0 +1,75 @@
+import { createPublicKey } from 'node:crypto';
+import { canonicalizeAgentCard } from '@a2a-js/sdk';
+import type { AgentCardSignature } from '@a2a-js/sdk';
+import canonicalize from 'canonicalize';
+import * as jose from 'jose';
+import { hasScheme } from './address.ts';
+import type { FoundCard } from './card.ts';
+import { A2aFailure } from './failure.ts';
+
+const MAX_SIGNATURES = 8;
+const MAX_KEYS = 32;
+
+export type CardTrust =
+  | { state: 'unsigned' }
+  /** Signed with a key that neither the operator nor a trusted origin supplies. */
+  | { state: 'unverified' }
+  /** `keySource` is `pinned` or the URL of the key set; `thumbprint` is that of RFC 7638. */
+  | { state: 'verified'; keyId: string | null; thumbprint: string; keySource: string };
+
+export interface KeyAccess {
+  pinned: string | undefined;
+  trusts(url: URL): boolean;
+  download(url: URL): Promise<string>;
+}
+
+/**
+ * Throws if the card does not match the keys that it should match. The SDK's own verifier does not say
+ * which key passed, and prints its failures to standard output.
+ */
+export async function verifyCard(found: FoundCard, access: KeyAccess): Promise<CardTrust> {
+  const signatures = found.card.signatures.slice(0, MAX_SIGNATURES);
+  const source = access.pinned ?? signatures.map(keySetUrl).find((url) => url && access.trusts(url))?.href;
+  if (source === undefined) return { state: signatures.length > 0 ? 'unverified' : 'unsigned' };
+  if (signatures.length === 0) {
+    throw new A2aFailure('misconfigured', 'This source has a card key, but the agent card is not signed.');
+  }
+  const keySource = hasScheme(source) ? source : 'pinned';
+  const keys = readKeys(hasScheme(source) ? await access.download(new URL(source)) : source);
+  const payload = jose.base64url.encode(signedText(found));
+  for (const signature of signatures) {
+    for (const key of keys) {
+      const match = await jose.flattenedVerify({ ...signature, payload }, key).catch(() => undefined);
+      if (!match) continue;
+      const thumbprint = await jose.calculateJwkThumbprint(key);
+      return { state: 'verified', keyId: key.kid ?? null, thumbprint, keySource };
+    }
+  }
+  throw new A2aFailure(
+    'misconfigured',
+    "The agent card's signature matches no trusted key. The card was changed, or its key was replaced.",
+  );
+}
+
+/** The canonical form of 1.0 would leave out a 0.3 card's URL, which is what most needs signing. */
+function signedText({ card, legacy }: FoundCard): string {
+  return legacy ? (canonicalize({ ...legacy, signatures: undefined }) ?? '') : canonicalizeAgentCard(card);
+}
+
+function keySetUrl(signature: AgentCardSignature): URL | null {
+  try {
+    return URL.parse(jose.decodeProtectedHeader(signature).jku ?? '');
+  } catch {
+    return null;
+  }
+}
+
+function readKeys(text: string): jose.JWK[] {
+  try {
+    if (text.includes('-----BEGIN')) return [createPublicKey(text).export({ format: 'jwk' })];
+    const json = JSON.parse(text) as jose.JWK & { keys?: jose.JWK[] };
+    return (json.keys ?? [json]).filter((key) => key.kty !== 'oct').slice(0, MAX_KEYS);
+  } catch {
+    throw new A2aFailure('misconfigured', 'The card keys are not a JWK set, a JWK or a PEM public key.');
+  }
+}

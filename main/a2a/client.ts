@@ -1,0 +1,196 @@
+import { A2A_VERSION_HEADER, ListTasksRequest, SendMessageRequest } from '@a2a-js/sdk';
+import type { AgentCard, ListTasksResponse, Message, StreamResponse, Task } from '@a2a-js/sdk';
+import { ServiceParameters, withA2AExtensions } from '@a2a-js/sdk/client';
+import type { RequestOptions, Transport } from '@a2a-js/sdk/client';
+import { findCard } from './card.ts';
+import { verifyCard } from './card-signature.ts';
+import type { CardTrust } from './card-signature.ts';
+import type { Connection } from './connection.ts';
+import { Credentials } from './credentials.ts';
+import { chooseEndpoint } from './endpoint.ts';
+import type { Endpoint } from './endpoint.ts';
+import { A2aFailure, asFailure } from './failure.ts';
+import { authenticatedFetch } from './http.ts';
+import { Network } from './network.ts';
+import { openTransport } from './transport.ts';
+import type { OpenTransport } from './transport.ts';
+
+export const CALL_TIMEOUT_MS = 15_000;
+/** LangGraph refuses more, and 0.3 sends none unless asked. */
+export const HISTORY_LENGTH = 10;
+export const PAGE_SIZE = 100;
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+export interface ListQuery {
+  pageSize?: number;
+  pageToken?: string;
+  statusTimestampAfter?: string;
+  historyLength?: number;
+}
+
+interface Parts {
+  card: AgentCard;
+  trust: CardTrust;
+  endpoint: Endpoint;
+  network: Network;
+  credentials: Credentials;
+  open: OpenTransport;
+}
+
+/** Gives `work` a signal that ends at the deadline, and turns whatever it throws into an `A2aFailure`. */
+async function within<T>(options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const { signal, timeoutMs = CALL_TIMEOUT_MS } = options;
+  const call = new AbortController();
+  const abort = (): void => call.abort();
+  const timer = setTimeout(abort, timeoutMs);
+  signal?.addEventListener('abort', abort);
+  try {
+    if (signal?.aborted) throw new A2aFailure('unreachable', 'The call was not made.', { unsent: true });
+    return await work(call.signal);
+  } catch (error) {
+    if (!call.signal.aborted) throw asFailure(error);
+    const seconds = Math.round(timeoutMs / 100) / 10;
+    throw new A2aFailure(
+      'unreachable',
+      signal?.aborted ? 'The call was cut off.' : `No answer in ${seconds} s.`,
+    );
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', abort);
+  }
+}
+
+/** One A2A server. Every call has a deadline, and fails only with an `A2aFailure`. */
+export class A2aClient {
+  readonly card: AgentCard;
+  readonly trust: CardTrust;
+  readonly endpoint: Endpoint;
+  readonly #parts: Parts;
+
+  private constructor(parts: Parts) {
+    this.card = parts.card;
+    this.trust = parts.trust;
+    this.endpoint = parts.endpoint;
+    this.#parts = parts;
+  }
+
+  /** Finds and verifies the card. Nothing is sent to the endpoint yet. */
+  static async connect(connection: Connection, options: CallOptions = {}): Promise<A2aClient> {
+    const network = new Network(connection);
+    try {
+      return new A2aClient(await within(options, (signal) => discover(connection, network, signal)));
+    } catch (error) {
+      await network.close();
+      throw error;
+    }
+  }
+
+  async getTask(id: string, options: CallOptions = {}, historyLength = HISTORY_LENGTH): Promise<Task> {
+    const request = { tenant: this.endpoint.tenant, id, historyLength };
+    return sameTask(id, await this.#call(options, (transport, call) => transport.getTask(request, call)));
+  }
+
+  async cancelTask(id: string, options: CallOptions = {}): Promise<Task> {
+    const request = { tenant: this.endpoint.tenant, id, metadata: undefined };
+    return sameTask(id, await this.#call(options, (transport, call) => transport.cancelTask(request, call)));
+  }
+
+  async listTasks(query: ListQuery, options: CallOptions = {}): Promise<ListTasksResponse> {
+    if (this.endpoint.version === '0.3') throw new A2aFailure('unsupported', 'A2A 0.3 cannot list tasks.');
+    const request = ListTasksRequest.fromJSON({
+      tenant: this.endpoint.tenant,
+      pageSize: PAGE_SIZE,
+      historyLength: HISTORY_LENGTH,
+      ...query,
+    });
+    return this.#call(options, (transport, call) => transport.listTasks(request, call));
+  }
+
+  /** Unary, since a streamed send can report an error after the agent has acted. Does not wait for the work. */
+  send(message: Message, options: CallOptions = {}): Promise<Task | Message> {
+    const configuration = { returnImmediately: true, historyLength: HISTORY_LENGTH };
+    const request = {
+      ...SendMessageRequest.fromJSON({ tenant: this.endpoint.tenant, configuration }),
+      message,
+    };
+    return this.#call(options, (transport, call) => transport.sendMessage(request, call), message.extensions);
+  }
+
+  async listPushConfigs(taskId: string, options: CallOptions = {}): Promise<void> {
+    const request = { tenant: this.endpoint.tenant, taskId, pageSize: 1, pageToken: '' };
+    await this.#call(options, (transport, call) => transport.listTaskPushNotificationConfig(request, call));
+  }
+
+  /** Returns when the server ends the stream. Events are only hints: some are lost, so read the task. */
+  subscribe(
+    id: string,
+    onEvent: (event: StreamResponse) => Promise<void>,
+    options: CallOptions,
+  ): Promise<void> {
+    return this.#call(options, async (transport, call) => {
+      for await (const event of transport.resubscribeTask({ tenant: this.endpoint.tenant, id }, call)) {
+        await onEvent(event);
+      }
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#parts.open.close();
+    await this.#parts.network.close();
+  }
+
+  #call<T>(
+    options: CallOptions,
+    work: (transport: Transport, call: RequestOptions) => Promise<T>,
+    extensions: string[] = [],
+  ): Promise<T> {
+    const { credentials, open } = this.#parts;
+    const { url, transport, version } = this.endpoint;
+    const attempt = async (signal: AbortSignal): Promise<T> => {
+      // Over HTTP the credentials are added for each hop.
+      const headers = transport === 'GRPC' ? await credentials.headersFor(url) : {};
+      const serviceParameters = ServiceParameters.createFrom(
+        { ...headers, [A2A_VERSION_HEADER]: version },
+        ...(extensions.length > 0 ? [withA2AExtensions(...extensions)] : []),
+      );
+      return work(open.transport, { signal, serviceParameters });
+    };
+    return within(options, (signal) =>
+      attempt(signal).catch((error: unknown) => {
+        if (asFailure(error).kind === 'unauthenticated' && credentials.dropToken()) return attempt(signal);
+        throw error;
+      }),
+    );
+  }
+}
+
+function sameTask(id: string, task: Task): Task {
+  if (task.id === id) return task;
+  throw new A2aFailure('broken', 'The server did not answer with the task that was asked for.');
+}
+
+async function discover(connection: Connection, network: Network, signal: AbortSignal): Promise<Parts> {
+  const credentials = new Credentials(connection, network);
+  const get = authenticatedFetch(network, credentials);
+  const found = await findCard(new URL(connection.settings.url), get, signal);
+  const trust = await verifyCard(found, {
+    pinned: connection.settings.cardKeys,
+    trusts: (url) => credentials.trusts(url),
+    async download(url) {
+      const response = await (credentials.trusts(url) ? get(url, { signal }) : network.send(url, { signal }));
+      if (response.ok) return response.text();
+      throw new A2aFailure(
+        'broken',
+        `The card's keys cannot be read: ${url.host} answered ${response.status}.`,
+      );
+    },
+  });
+  const endpoint = chooseEndpoint(found, connection.settings);
+  credentials.permit(endpoint.url);
+  const open = await openTransport(endpoint, get, network.secureContext);
+  return { card: found.card, trust, endpoint, network, credentials, open };
+}
