@@ -1,5 +1,39 @@
-import { existsSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+
+export const root = join(import.meta.dirname, '..');
+
+/** Keeps a step's chatter off standard output, which may be a command's JSON. */
+export const toStandardError = { stdio: ['ignore', 2, 2] };
+
+/** @param {string} file */
+export const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
+
+/**
+ * @param {string} program
+ * @param {string[]} args
+ * @param {import('node:child_process').SpawnSyncOptions} [options]
+ * @returns {boolean} Whether it succeeded.
+ */
+export function run(program, args, options) {
+  const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit', ...options });
+  if (error) console.error(`belay: ${error.message}`);
+  return status === 0;
+}
+
+/**
+ * Runs a package's command without its `.bin` shim, which would need a shell on Windows.
+ *
+ * @param {string} name The package.
+ * @param {string[]} commandLine
+ * @param {import('node:child_process').SpawnSyncOptions} [options]
+ */
+export function runTool(name, [command, ...args], options) {
+  const folder = join(root, 'node_modules', name);
+  const script = readJson(join(folder, 'package.json')).bin[command];
+  return run(process.execPath, [join(folder, script), ...args], options);
+}
 
 /**
  * @param {string} name

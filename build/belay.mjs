@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { onSupportedNode, runBelay } from './launcher.mjs';
+
+await onSupportedNode();
+await runBelay();
