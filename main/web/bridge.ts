@@ -1,0 +1,30 @@
+import type { WebSocket } from 'ws';
+import type { Link, ToEngine } from '../../shared/console/contract.ts';
+
+/** A page this far behind, such as a frozen tab, is cut off. It reconnects and starts afresh. */
+const MAX_UNSENT_BYTES = 256 * 1024 * 1024;
+const INVALID_DATA = 1007;
+
+/** Carries one page's messages to the engine and back, as JSON text frames. */
+export function bridge(socket: WebSocket, link: Link & { close(): void }): void {
+  link.onMessage((message) => {
+    if (socket.bufferedAmount > MAX_UNSENT_BYTES) socket.terminate();
+    else socket.send(JSON.stringify(message));
+  });
+  socket.on('message', (frame: Buffer) => {
+    const call = parseCall(frame.toString());
+    if (call) link.send(call);
+    else socket.close(INVALID_DATA, 'Expected JSON of the form {id, call, params}.');
+  });
+  socket.on('close', () => link.close());
+}
+
+/** The engine checks the rest, and needs only an id to answer to. */
+function parseCall(text: string): ToEngine | undefined {
+  try {
+    const call = JSON.parse(text) as ToEngine;
+    return typeof call.id === 'number' ? call : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import files from '@fastify/static';
+import websocket from '@fastify/websocket';
+import Fastify from 'fastify';
+import { attach } from '../console/attach.ts';
+import { requireSignIn } from './access.ts';
+import { bridge } from './bridge.ts';
+
+const PAGE_FOLDER = join(import.meta.dirname, '../../dist/renderer');
+const MAX_FRAME_BYTES = 1024 * 1024;
+
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+};
+
+export interface WebHost {
+  /** Signs a browser in, so it is a secret. */
+  url: string;
+  close(): Promise<void>;
+}
+
+/** Serves a data folder's console to browsers on this machine. */
+export async function serveConsole(home: string, port = 0): Promise<WebHost> {
+  if (!existsSync(join(PAGE_FOLDER, 'index.html'))) {
+    throw new Error('The page has not been built. Run "npm run build" first.');
+  }
+  const engine = await attach(home);
+  const server = Fastify({ forceCloseConnections: true });
+  server.addHook('onClose', () => engine.close());
+  server.addHook('onRequest', async (_request, reply) => void reply.headers(HEADERS));
+  await server.register(websocket, {
+    options: { maxPayload: MAX_FRAME_BYTES },
+    // A polite close would wait half a minute for a frozen tab.
+    preClose: () => server.websocketServer.clients.forEach((socket) => socket.terminate()),
+  });
+  const { signInPath, basePath } = await requireSignIn(server);
+  await server.register(files, { root: PAGE_FOLDER, prefix: basePath, cacheControl: false });
+  server.get(`${basePath}link`, { websocket: true }, (socket) => bridge(socket, engine.link()));
+
+  try {
+    const origin = await server.listen({ host: '127.0.0.1', port });
+    return { url: origin + signInPath, close: () => server.close() };
+  } catch (error) {
+    await server.close();
+    const { code } = error as NodeJS.ErrnoException;
+    if (code !== 'EADDRINUSE' && code !== 'EACCES') throw error;
+    const problem = code === 'EACCES' ? 'needs privileges' : 'is in use';
+    throw new Error(`Port ${port} ${problem}. Choose another with --port, or leave it out.`, {
+      cause: error,
+    });
+  }
+}
