@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { demoHome } from '../platform/paths.ts';
+import { setUpDemo } from './demo-setup.ts';
+import { openConsole, untilStopped } from './open-console.ts';
+import { print, remark } from './output.ts';
+
+export async function demo(command: Command, headless: boolean): Promise<void> {
+  const home = demoHome();
+  remark('Starting the demo: an authority and sample agents, on this machine only.');
+  const running = await setUpDemo(home, process.argv[1] ?? '');
+  try {
+    const opened = await openConsole({ home, headless });
+    print(
+      command,
+      { url: opened.url, operationId: running.demo.state.operationId },
+      ({ url, operationId }) => [
+        `The demo is ready${url ? `: ${url}` : '.'}`,
+        `To use the command line on it, set BELAY_HOME to ${home} and try: belay status ${operationId}`,
+        'Press Ctrl-C to end it.',
+      ],
+    );
+    await untilStopped(opened);
+  } finally {
+    await running.close();
+  }
+}

@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import type { DemoState, NewSource, Params } from '../../shared/console/contract.ts';
+import { FarSide } from './far-side.ts';
+import { newToken } from './loopback.ts';
+import { startRelay } from './relay.ts';
+import { Story } from './story.ts';
+import type { Stage } from './story.ts';
+
+export type DemoCommand = Params<'demo'>['command'];
+
+/** Everything that the demo keeps in a data folder, apart from `demo.json`, is in here. */
+export function demoFolder(home: string): string {
+  return join(home, 'demo-files');
+}
+
+/** The running demo, and the four things that a newcomer can do to it. */
+export class Demo {
+  readonly farSide: FarSide;
+  readonly #stage: Stage;
+  #story: Story;
+  #state: DemoState = { operationId: '', offline: false, workerCutOff: true, resetting: false };
+  #telling: Promise<void> | undefined;
+
+  private constructor(stage: Stage) {
+    this.#stage = stage;
+    this.#story = new Story(stage);
+    this.farSide = new FarSide(stage.folder);
+  }
+
+  /** Resolves when the story is in place. `entry` is the command line's script. */
+  static async start(home: string, entry: string): Promise<Demo> {
+    const demo = new Demo({
+      entry,
+      folder: join(demoFolder(home), 'story'),
+      tokens: { commander: newToken(), billing: newToken() },
+      relays: {
+        authority: await startRelay(),
+        billing: await startRelay(),
+        fromWorker: await startRelay(),
+        toWorker: await startRelay(),
+      },
+    });
+    try {
+      await demo.obey('reset');
+    } catch (error) {
+      await demo.close();
+      throw error;
+    }
+    return demo;
+  }
+
+  get state(): DemoState {
+    return { ...this.#state, resetting: this.#telling !== undefined };
+  }
+
+  /** Their URLs and tokens outlast a reset. */
+  get sources(): Required<Pick<NewSource, 'name' | 'url' | 'token'>>[] {
+    const { relays, tokens } = this.#stage;
+    return [
+      { name: 'authority', url: relays.authority.url, token: tokens.commander },
+      { name: 'billing', url: relays.billing.url, token: tokens.billing },
+    ];
+  }
+
+  async obey(command: DemoCommand): Promise<DemoState> {
+    if (command === 'reset') this.#telling ??= this.#retell().finally(() => (this.#telling = undefined));
+    await this.#telling;
+    if (command === 'go-offline' && !this.#state.offline) {
+      this.#stage.relays.authority.cut();
+      this.#stage.relays.billing.cut();
+      this.#state.offline = true;
+    } else if (command === 'go-online' && this.#state.offline) {
+      this.#story.connectConsole();
+      this.#state.offline = false;
+    } else if (command === 'return-worker' && this.#state.workerCutOff) {
+      this.#story.connectWorker();
+      this.#state.workerCutOff = false;
+    }
+    return this.state;
+  }
+
+  async close(): Promise<void> {
+    await this.#telling?.catch(() => {});
+    for (const relay of Object.values(this.#stage.relays)) relay.close();
+    await this.#story.end();
+  }
+
+  async #retell(): Promise<void> {
+    for (const relay of Object.values(this.#stage.relays)) relay.cut();
+    await this.#story.end();
+    this.#story = new Story(this.#stage);
+    const operationId = await this.#story.tell();
+    this.#story.connectConsole();
+    this.#state = { operationId, offline: false, workerCutOff: true, resetting: false };
+  }
+}

@@ -1,0 +1,116 @@
+import { spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { AGENT_CARD_PATH } from '@a2a-js/sdk';
+import { startAuthority } from '../../authority/start.ts';
+import { AuthorityClient } from '../../client/authority-client.ts';
+import { listen, newToken } from '../loopback.ts';
+import { startRelay } from '../relay.ts';
+import { until } from '../until.ts';
+import { Case, DRILL_AGENT } from './cases.ts';
+import type { Finding } from './cases.ts';
+
+const START_TIMEOUT_MS = 60_000;
+
+export interface DrillOptions {
+  /** The program that starts the agent, and its arguments. */
+  command: [string, ...string[]];
+  /** The sample agent ends with the drill through this channel, even if the drill is killed. */
+  ipc: boolean;
+  /** Where the agent listens, if it does not take `PORT`. */
+  url?: string;
+  graceMs: number;
+}
+
+/** Tries one agent against an authority of the drill's own, so that no real record is touched. */
+export async function runDrill(options: DrillOptions): Promise<Finding[]> {
+  const home = mkdtempSync(join(tmpdir(), 'belay-drill-'));
+  const adminToken = newToken();
+  const authority = await startAuthority({ home, port: 0, adminToken });
+  const client = new AuthorityClient(authority.url);
+  const link = await startRelay();
+  let agent: ChildProcess | undefined;
+  const clearAway = (): void => {
+    if (agent) kill(agent);
+    rmSync(home, { recursive: true, force: true });
+  };
+  process.once('exit', clearAway);
+  try {
+    link.leadTo(authority.url);
+    // It is registered with no URL, so that no cancel can reach it around the cut.
+    const { key } = await client.call('addAgent', { name: DRILL_AGENT }, { bearer: adminToken });
+    const agentUrl = options.url ?? (await freeAddress());
+    const settings = { BELAY_AUTHORITY: link.url, BELAY_AGENT: DRILL_AGENT, BELAY_AGENT_KEY: key };
+    agent = await startAgent(options, { ...settings, PORT: new URL(agentUrl).port });
+    await untilServing(agent, agentUrl);
+
+    const setLink = (state: 'cut' | 'mended'): void =>
+      state === 'cut' ? link.cut() : link.leadTo(authority.url);
+    const ground = { client, adminToken, agentUrl, graceMs: options.graceMs, setLink };
+    const connected = await Promise.all([
+      new Case('running', ground).run(),
+      new Case('queued', ground).run(),
+    ]);
+    return [await new Case('disconnected', ground).run(), ...connected];
+  } finally {
+    link.close();
+    await client.close();
+    await authority.close();
+    process.off('exit', clearAway);
+    clearAway();
+  }
+}
+
+async function freeAddress(): Promise<string> {
+  const server = createServer();
+  const url = await listen(server);
+  await once(server.close(), 'close');
+  return url;
+}
+
+/** Its output goes to standard error, which keeps `--json` parseable. */
+async function startAgent(
+  { command, ipc }: DrillOptions,
+  settings: Record<string, string>,
+): Promise<ChildProcess> {
+  const [program, ...args] = command;
+  const agent = spawn(program, args, {
+    env: { ...process.env, ...settings },
+    stdio: ipc ? ['ignore', 2, 2, 'ipc'] : ['ignore', 2, 2],
+    detached: process.platform !== 'win32',
+  });
+  await once(agent, 'spawn').catch((error: Error) => {
+    throw new Error(`Cannot start ${program}: ${error.message}`);
+  });
+  return agent;
+}
+
+async function untilServing(agent: ChildProcess, url: string): Promise<void> {
+  const card = new URL(AGENT_CARD_PATH, url);
+  const serves = (): Promise<boolean> => {
+    const ended = agent.exitCode ?? agent.signalCode;
+    if (ended !== null) throw new Error(`The agent ended (${ended}) before it served its card.`);
+    return fetch(card, { signal: AbortSignal.timeout(2000) }).then(
+      (response) => response.ok,
+      () => false,
+    );
+  };
+  if (await until(serves, START_TIMEOUT_MS)) return;
+  throw new Error(
+    `The agent served no card at ${card.href}. Have it listen on PORT, or say where with --url.`,
+  );
+}
+
+/** The whole group, because a command such as `npm start` runs the agent as its child. */
+function kill(agent: ChildProcess): void {
+  if (agent.pid === undefined) return;
+  try {
+    process.kill(process.platform === 'win32' ? agent.pid : -agent.pid, 'SIGKILL');
+  } catch {
+    // It has ended already.
+  }
+}

@@ -1,0 +1,37 @@
+import { createServer } from 'node:http';
+import { InMemoryTaskStore } from '@a2a-js/sdk/server';
+import { Guard, GuardedRequestHandler, runOf, Tickets } from '../../guard/index.ts';
+import { appFor, cardFor, executorFor, inputOf } from '../agents/a2a.ts';
+import { pause } from '../agents/sample.ts';
+import { listen } from '../loopback.ts';
+import type { DrillOrder } from './cases.ts';
+
+/** The agent that the drill tries when it is given none. It is set up just as a user's own would be. */
+export async function serveSampleAgent(): Promise<void> {
+  const {
+    BELAY_AUTHORITY: authority = '',
+    BELAY_AGENT: agent = '',
+    BELAY_AGENT_KEY: key = '',
+    PORT,
+  } = process.env;
+  const tickets = new Tickets(authority);
+  const executor = executorFor(async (request) => {
+    const run = runOf(request);
+    const { drill, actUrl, dueUrl, scope } = inputOf(request) as DrillOrder;
+    const act = (): Promise<unknown> => fetch(actUrl, { method: 'POST' });
+    while (drill === 'work') {
+      await act();
+      await pause(run, 200);
+    }
+    const ticket = await run.declare({ action: 'drill.act', scope, args: {} });
+    // The refusal is what should happen, and the witness is the judge of it.
+    fetch(dueUrl)
+      .then(() => tickets.perform(ticket, act))
+      .catch(() => {});
+    return 'The job is queued.';
+  });
+  const server = createServer();
+  const card = cardFor(agent, 'Acts on the witness of a drill.', await listen(server, Number(PORT)));
+  const guard = new Guard({ authority, agent, key, onWarning() {} });
+  server.on('request', appFor(new GuardedRequestHandler(guard, card, new InMemoryTaskStore(), executor)));
+}

@@ -1,0 +1,151 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { GRANT_HEADER } from '../../shared/protocol/control.ts';
+import type { BodyInput } from '../../shared/protocol/routes.ts';
+import { AuthorityClient } from '../client/authority-client.ts';
+import { taskRequest } from './agents/a2a.ts';
+import { PROCESSES } from './cast.ts';
+import type { AgentName, AgentProcess, AgentSettings, Directory } from './cast.ts';
+import { Child } from './child.ts';
+import { FarSide } from './far-side.ts';
+import type { Relay } from './relay.ts';
+import { startTask } from './start-task.ts';
+import { until } from './until.ts';
+
+const TTL_SECONDS = 30 * 24 * 3600;
+const SETUP_TIMEOUT_MS = 60_000;
+
+/** What stays the same when the story is told again. */
+export interface Stage {
+  entry: string;
+  /** Emptied at every telling. */
+  folder: string;
+  tokens: { commander: string; billing: string };
+  /** The console's links to its two sources, and the links from and to the worker that gets cut off. */
+  relays: Record<'authority' | 'billing' | 'fromWorker' | 'toWorker', Relay>;
+}
+
+/** One telling of the demo: its processes, and the two operations and one plain task that they run. */
+export class Story {
+  readonly #stage: Stage;
+  readonly #children: Child[] = [];
+  #authority = '';
+  #addresses = {} as Directory;
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+  }
+
+  /** Returns the main operation's id, once everything is in place. */
+  async tell(): Promise<string> {
+    const { folder, entry, tokens } = this.#stage;
+    const authority = new Child(entry, 'authority');
+    const hosts = (Object.keys(PROCESSES) as AgentProcess[]).map((role) => ({
+      role,
+      child: new Child(entry, role),
+    }));
+    this.#children.push(authority, ...hosts.map(({ child }) => child));
+    const [addresses] = await Promise.all([
+      Promise.all(hosts.map(({ child }) => child.exchange<Partial<Directory>>())),
+      authority.exchange(),
+      rm(folder, { recursive: true, force: true }).then(() => new FarSide(folder).prepare()),
+    ]);
+    this.#addresses = Object.assign({}, ...addresses) as Directory;
+    this.#authority = await authority.exchange({
+      home: join(folder, 'authority'),
+      adminToken: tokens.commander,
+    });
+    this.connectWorker();
+
+    const client = new AuthorityClient(this.#authority);
+    try {
+      await Promise.all(
+        hosts.map(async ({ role, child }) => child.exchange(await this.#settingsFor(role, client))),
+      );
+      return await this.#play(client);
+    } finally {
+      await client.close();
+    }
+  }
+
+  connectConsole(): void {
+    this.#stage.relays.authority.leadTo(this.#authority);
+    this.#stage.relays.billing.leadTo(this.#addresses.billing);
+  }
+
+  connectWorker(): void {
+    this.#stage.relays.fromWorker.leadTo(this.#authority);
+    this.#stage.relays.toWorker.leadTo(this.#addresses['exporter-2']);
+  }
+
+  async end(): Promise<void> {
+    await Promise.all(this.#children.map((child) => child.kill()));
+  }
+
+  async #settingsFor(role: AgentProcess, client: AuthorityClient): Promise<AgentSettings> {
+    const { relays, tokens, folder } = this.#stage;
+    const directory = { ...this.#addresses, 'exporter-2': relays.toWorker.url, billing: relays.billing.url };
+    const secrets: Partial<Directory> = {};
+    for (const name of PROCESSES[role]) {
+      const agent = { name, url: directory[name] };
+      if (name === 'billing') secrets[name] = tokens.billing;
+      else secrets[name] = (await client.call('addAgent', agent, { bearer: tokens.commander })).key;
+    }
+    return {
+      authority: role === 'cut-off' ? relays.fromWorker.url : this.#authority,
+      secrets,
+      directory,
+      folder,
+    };
+  }
+
+  async #play(client: AuthorityClient): Promise<string> {
+    const { relays, tokens, folder } = this.#stage;
+    const supplierRun = await this.#open(client, {
+      title: 'Supplier run',
+      agent: 'invoices',
+      owner: 'finance@example.com',
+      scopes: ['payments:send'],
+    });
+    const review = await this.#open(client, {
+      title: 'Quarterly vendor review',
+      agent: 'research',
+      owner: 'procurement@example.com',
+      scopes: ['files:read:/*', 'share:write:/partner/*', 'email:send:vendors'],
+      limits: { descendants: 500, work: 10_000 },
+    });
+    relays.billing.leadTo(this.#addresses.billing);
+    const refund = taskRequest('Handle the return of order 90112');
+    await startTask(relays.billing.url, refund, { Authorization: `Bearer ${tokens.billing}` });
+
+    const inPlace = async (): Promise<boolean> => {
+      const status = async (id: string) => client.call('status', undefined, { bearer: tokens.commander, id });
+      const [main, other] = await Promise.all([status(review), status(supplierRun)]);
+      const copied = new FarSide(folder).copied();
+      return (
+        Boolean(copied['exporter-1'] && copied['exporter-2']) &&
+        main.nodes.some(({ agent }) => agent === 'fetcher') &&
+        main.active.effectsQueued === 1 &&
+        main.active.effectsDone === 1 &&
+        other.active.effectsDone === 2 &&
+        other.nodes.some(({ state }) => state === 'input-required')
+      );
+    };
+    if (!(await until(inPlace, SETUP_TIMEOUT_MS))) throw new Error("The demo's agents did not get to work.");
+    relays.fromWorker.cut();
+    relays.toWorker.cut();
+    return review;
+  }
+
+  async #open(
+    client: AuthorityClient,
+    operation: BodyInput<'openOperation'> & { agent: AgentName },
+  ): Promise<string> {
+    const body = { ...operation, ttlSeconds: TTL_SECONDS };
+    const { id, grant } = await client.call('openOperation', body, { bearer: this.#stage.tokens.commander });
+    await startTask(this.#addresses[operation.agent], taskRequest(operation.title), {
+      [GRANT_HEADER]: grant,
+    });
+    return id;
+  }
+}

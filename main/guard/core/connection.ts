@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMs } from '../../../shared/protocol/backoff.ts';
+import { httpUrl } from '../../../shared/protocol/fields.ts';
+import type { BodyInput, CallName, Reply } from '../../../shared/protocol/routes.ts';
+import { AuthorityClient, AuthorityRefusal } from '../../client/authority-client.ts';
+import { GuardError, messageOf } from './errors.ts';
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 3000;
+
+export interface Failure {
+  error: GuardError;
+  /** The write may be in the record, although this process has not been told that it may go ahead. */
+  inDoubt: boolean;
+  /** How long the authority has not answered. */
+  silentMs: number;
+}
+
+export interface Exchange<Name extends CallName> {
+  bearer: string;
+  id?: string;
+  signal?: AbortSignal;
+  /** Whether to go on after a failure that could pass. By default, always. */
+  persist?: (failure: Failure) => boolean;
+  /** Called, perhaps much later, if the call threw but the authority had recorded it all the same. */
+  orphaned?: (reply: Reply<Name>) => unknown;
+}
+
+/** Calls to the authority that outlast lost replies, restarts and holds. */
+export class Connection {
+  readonly url: string;
+  readonly client: AuthorityClient;
+  readonly #closing = new AbortController();
+
+  constructor(url: string) {
+    const parsed = httpUrl.safeParse(url);
+    if (!parsed.success) throw new TypeError('The authority must be given as an http or https URL.');
+    this.url = parsed.data.replace(/\/+$/, '');
+    this.client = new AuthorityClient(this.url);
+    setMaxListeners(0, this.closed);
+  }
+
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Repeats one call under one new idempotency key until it is answered. Throws a `GuardError`. */
+  call<Name extends CallName>(
+    name: Name,
+    body: BodyInput<Name>,
+    exchange: Exchange<Name>,
+  ): Promise<Reply<Name>> {
+    // A body that is not JSON would otherwise look like a network failure, and be retried for ever.
+    const frozen = JSON.parse(JSON.stringify(body)) as BodyInput<Name>;
+    return this.#repeat(name, frozen, exchange, randomUUID(), false);
+  }
+
+  async pause(failures: number, signal = this.closed): Promise<void> {
+    await sleep(backoffMs(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS), null, { signal }).catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new GuardError('closed', 'The guard has been closed.'));
+    await this.client.close();
+  }
+
+  async #repeat<Name extends CallName>(
+    name: Name,
+    body: BodyInput<Name>,
+    exchange: Exchange<Name>,
+    idempotencyKey: string,
+    inDoubt: boolean,
+  ): Promise<Reply<Name>> {
+    const { bearer, id, signal = this.closed, persist = () => true, orphaned } = exchange;
+    let heardAt = performance.now();
+    signal.throwIfAborted();
+    for (let failures = 1; ; failures++) {
+      let error: GuardError;
+      let recorded: unknown;
+      try {
+        return await this.client.call(name, body, { bearer, id, idempotencyKey, signal });
+      } catch (cause) {
+        error = this.explain(cause);
+        if (cause instanceof AuthorityRefusal) {
+          heardAt = performance.now();
+          recorded = cause.problem.recorded;
+          inDoubt = recorded !== undefined;
+        } else if (!neverSent(cause)) inDoubt = true;
+      }
+      if (error.retryable && persist({ error, inDoubt, silentMs: performance.now() - heardAt })) {
+        await this.pause(failures, signal);
+        if (!signal.aborted && !this.closed.aborted) continue;
+      }
+      if (recorded) await orphaned?.(recorded as Reply<Name>);
+      else if (inDoubt && orphaned && !this.closed.aborted) {
+        // Only the same call can find out what became of the first.
+        const inquiry = { bearer, id, orphaned, persist: (failure: Failure) => failure.inDoubt };
+        this.#repeat(name, body, inquiry, idempotencyKey, true)
+          .then(orphaned)
+          .catch(() => {});
+      }
+      signal.throwIfAborted();
+      this.closed.throwIfAborted();
+      throw error;
+    }
+  }
+
+  explain(cause: unknown): GuardError {
+    if (cause instanceof AuthorityRefusal) {
+      return new GuardError(cause.problem.code, cause.problem.detail, cause.problem.retryable);
+    }
+    return new GuardError(
+      'unreachable',
+      `Cannot reach the authority at ${this.url}: ${messageOf(cause)}`,
+      true,
+    );
+  }
+}
+
+function neverSent(cause: unknown): boolean {
+  const { code } = cause as NodeJS.ErrnoException;
+  return code === 'ECONNREFUSED' || code === 'ENOTFOUND' || code === 'UND_ERR_CONNECT_TIMEOUT';
+}

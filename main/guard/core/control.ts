@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Orders } from '../../../shared/protocol/control.ts';
+import type { Connection } from './connection.ts';
+import { GuardError, messageOf } from './errors.ts';
+import type { Leases } from './leases.ts';
+import type { CancelOutcome, Reports } from './reports.ts';
+
+/** Longer than the reply to a claim can be on its way. */
+const REMEMBER_STOPS_MS = 60_000;
+/** Every process of an agent gets each order, and the one that holds the task should answer first. */
+const UNKNOWN_TASK_DELAY_MS = 5000;
+
+export type StopOrder = Orders['stop'][number];
+export type ResumeOrder = Orders['resume'][number];
+export type CompensateOrder = Orders['compensate'][number];
+
+/** How orders reach an agent's tasks. One that is not acknowledged comes again. */
+export interface Adapter {
+  /** Cancels the A2A task, or returns nothing if this process does not know it. */
+  cancel(order: StopOrder): Promise<CancelOutcome | undefined>;
+  /** Wakes the task, in a run that `guard.openRun` opens for the order's request. */
+  resume(order: ResumeOrder): Promise<void>;
+}
+
+interface Parts {
+  connection: Connection;
+  key: string;
+  leases: Leases;
+  reports: Reports;
+  compensate(order: CompensateOrder): Promise<void>;
+  warn(message: string): void;
+}
+
+/** The one stream on which this process hears from the authority. */
+export class Control {
+  readonly #parts: Parts;
+  readonly #adapter: Adapter;
+  readonly #inHand = new Set<string>();
+  readonly #recentStops = new Set<Map<string, GuardError>>();
+  #connected = false;
+
+  constructor(parts: Parts, adapter: Adapter) {
+    this.#parts = parts;
+    this.#adapter = adapter;
+    void this.#listen();
+  }
+
+  get connected(): boolean {
+    return this.#connected;
+  }
+
+  /** A stop order can overtake the reply that admits a run. */
+  stopOf(nodeId: string): GuardError | undefined {
+    return [...this.#recentStops].find((stops) => stops.has(nodeId))?.get(nodeId);
+  }
+
+  async #listen(): Promise<void> {
+    const { connection, key, leases } = this.#parts;
+    let lastCode: string | undefined;
+    for (let failures = 1; !connection.closed.aborted; failures++) {
+      try {
+        for await (const orders of connection.client.follow('control', { bearer: key })) {
+          this.#connected = true;
+          failures = 1;
+          lastCode = undefined;
+          this.#obey(orders);
+        }
+      } catch (cause) {
+        const error = connection.explain(cause);
+        if (error.code !== lastCode && !connection.closed.aborted) this.#parts.warn(error.message);
+        lastCode = error.code;
+        for (const lease of leases.open) lease.heed(error);
+      }
+      this.#connected = false;
+      if (lastCode === 'quarantined') return;
+      await connection.pause(failures);
+    }
+  }
+
+  #obey({ stop, resume, compensate }: Orders): void {
+    if (stop.length > 0) this.#stop(stop);
+    for (const order of resume) this.#once(`resume ${order.requestId}`, () => this.#adapter.resume(order));
+    for (const order of compensate) this.#once(`compensate ${order.id}`, () => this.#parts.compensate(order));
+  }
+
+  /** Every signal aborts before any task store is touched. */
+  #stop(orders: StopOrder[]): void {
+    const stops = new Map(
+      orders.map(({ id, reason }) => [id, new GuardError('stopped', `Stopped: ${reason}`)]),
+    );
+    this.#recentStops.add(stops);
+    setTimeout(() => this.#recentStops.delete(stops), REMEMBER_STOPS_MS).unref();
+    const aborted = new Set<string>();
+    for (const lease of this.#parts.leases.open) {
+      const reason = stops.get(lease.nodeId);
+      if (!reason) continue;
+      lease.end(reason);
+      aborted.add(lease.nodeId);
+    }
+    for (const order of orders)
+      this.#once(`stop ${order.id}`, () => this.#cancel(order, aborted.has(order.id)));
+  }
+
+  async #cancel(order: StopOrder, wasRunning: boolean): Promise<void> {
+    let outcome = await this.#adapter.cancel(order);
+    if (!outcome && wasRunning) outcome = { outcome: 'acknowledged' };
+    if (!outcome) {
+      await sleep(UNKNOWN_TASK_DELAY_MS, null, { ref: false });
+      outcome = await this.#adapter.cancel(order);
+    }
+    this.#parts.reports.cancelled(
+      order.id,
+      outcome ?? { outcome: 'refused', detail: 'The task was not found' },
+    );
+  }
+
+  #once(order: string, carryOut: () => Promise<void>): void {
+    if (this.#inHand.has(order)) return;
+    this.#inHand.add(order);
+    carryOut()
+      .catch((error: unknown) => this.#parts.warn(`Could not ${order}: ${messageOf(error)}`))
+      .finally(() => this.#inHand.delete(order));
+  }
+}

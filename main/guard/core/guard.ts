@@ -1,0 +1,171 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as field from '../../../shared/protocol/fields.ts';
+import type { BodyInput, Reply } from '../../../shared/protocol/routes.ts';
+import type { Json, RunEnding } from '../../../shared/record/facts.ts';
+import { Connection } from './connection.ts';
+import type { Failure } from './connection.ts';
+import { Control } from './control.ts';
+import type { Adapter, CompensateOrder } from './control.ts';
+import { EffectFailed, GuardError, hasCode } from './errors.ts';
+import { Lease, now, TICK_MS } from './lease.ts';
+import { Leases } from './leases.ts';
+import { Reports } from './reports.ts';
+import { Run } from './run.ts';
+import type { Work } from './tickets.ts';
+
+/** How long new work waits for an authority that does not answer, and closing for runs to return. */
+const PATIENCE_MS = 5000;
+
+export interface GuardOptions {
+  /** The authority's URL. */
+  authority: string;
+  /** The agent's name and key, from `belay agents add`. */
+  agent: string;
+  key: string;
+  /** For each compensating action that this agent's effects name, the work that performs it. */
+  compensations?: Record<string, Work<Json, unknown>>;
+  /** Hears of trouble that no caller is waiting for. By default it becomes a process warning. */
+  onWarning?: (message: string) => void;
+}
+
+/** An adapter's hold on a run. */
+export interface OpenRun {
+  run: Run;
+  abort(reason: GuardError): void;
+  /** Call only once the work has really returned: this is what confirms cessation. */
+  finish(ending: RunEnding): void;
+}
+
+type Opening = 'claim' | 'claimStanding' | 'openRun';
+
+/** One agent process's link to the authority. It knows nothing of any A2A library. */
+export class Guard {
+  readonly agent: string;
+  readonly warn: (message: string) => void;
+  readonly #key: string;
+  readonly #compensations: Map<string, Work<Json, unknown>>;
+  readonly #connection: Connection;
+  readonly #leases: Leases;
+  readonly #reports: Reports;
+  readonly #closing = new AbortController();
+  #control: Control | undefined;
+
+  constructor(options: GuardOptions) {
+    const agent = field.name.safeParse(options.agent);
+    const key = field.secret.safeParse(options.key);
+    if (!agent.success || !key.success) {
+      throw new TypeError('A guard needs the `agent` name and the `key` from `belay agents add`.');
+    }
+    setMaxListeners(0, this.#closing.signal);
+    this.agent = agent.data;
+    this.warn = options.onWarning ?? ((message) => process.emitWarning(message, 'Belay'));
+    this.#key = key.data;
+    this.#compensations = new Map(Object.entries(options.compensations ?? {}));
+    this.#connection = new Connection(options.authority);
+    this.#leases = new Leases(this.#connection, this.#key);
+    this.#reports = new Reports(this.#connection, this.#key, this.warn);
+  }
+
+  /** Whether the control stream is open, for a health check. */
+  get connected(): boolean {
+    return this.#control?.connected ?? false;
+  }
+
+  /** Opens the control stream. */
+  attach(adapter: Adapter): void {
+    if (this.#control) throw new Error('A guard serves one request handler. Share that between transports.');
+    const parts = {
+      connection: this.#connection,
+      key: this.#key,
+      leases: this.#leases,
+      reports: this.#reports,
+    };
+    this.#control = new Control(
+      { ...parts, warn: this.warn, compensate: (order) => this.#undo(order) },
+      adapter,
+    );
+  }
+
+  /** Waits while the operation is held or has no free slot. */
+  claim(body: BodyInput<'claim'>): Promise<OpenRun> {
+    return this.#open('claim', body, true, 'failed');
+  }
+
+  claimStanding(body: BodyInput<'claimStanding'>): Promise<OpenRun> {
+    return this.#open('claimStanding', body, true, 'failed');
+  }
+
+  /** A resume waits for a slot. A follow-up is refused instead, since the task may have moved on by then. */
+  openRun(body: BodyInput<'openRun'>): Promise<OpenRun> {
+    return this.#open('openRun', body, body.resume !== undefined, 'input-required');
+  }
+
+  /** Stops a task's subtree, trying until the authority has it. */
+  async stopTask(body: BodyInput<'cancelTask'>): Promise<void> {
+    await this.#connection.call('cancelTask', body, { bearer: this.#key });
+  }
+
+  /** Aborts every run, and gives them a few seconds to return and be reported. */
+  async close(): Promise<void> {
+    const reason = new GuardError('closed', 'The agent is shutting down.');
+    this.#closing.abort(reason);
+    for (const lease of this.#leases.open) lease.end(reason);
+    const deadline = performance.now() + PATIENCE_MS;
+    while ((this.#leases.open.size > 0 || !this.#reports.idle) && performance.now() < deadline)
+      await sleep(TICK_MS);
+    this.#leases.close();
+    await this.#connection.close();
+  }
+
+  /** `unused` is reported for a run that was recorded but never began. */
+  async #open<Name extends Opening>(
+    name: Name,
+    body: BodyInput<Name>,
+    waits: boolean,
+    unused: RunEnding,
+  ): Promise<OpenRun> {
+    const sentAt = now();
+    const admission: Reply<'openRun'> = await this.#connection.call(name, body, {
+      bearer: this.#key,
+      signal: this.#closing.signal,
+      persist: ({ error, silentMs }: Failure) =>
+        error.code === 'unreachable' ? silentMs < PATIENCE_MS : waits,
+      orphaned: ({ token }) => this.#reports.finished(token, unused),
+    });
+    const lease = new Lease(admission, sentAt);
+    await this.#leases.add(lease);
+    const withdrawn =
+      this.#control?.stopOf(lease.nodeId) ?? (this.#closing.signal.reason as GuardError | undefined);
+    if (withdrawn) lease.end(withdrawn);
+    const finish = (ending: RunEnding): void => {
+      this.#leases.remove(lease);
+      lease.end(new GuardError('finished', 'This run has returned.'));
+      this.#reports.finished(lease.token, ending);
+    };
+    if (!lease.isLive()) {
+      finish(hasCode(lease.signal.reason, 'stopped') ? 'canceled' : unused);
+      throw lease.signal.reason;
+    }
+    return { run: new Run(this.#connection, lease, admission), abort: (reason) => lease.end(reason), finish };
+  }
+
+  async #undo({ grant, action, scope, args }: CompensateOrder): Promise<void> {
+    const open = await this.claim({ grant }).catch((error: unknown) => {
+      // Another process of this agent was quicker.
+      if (!hasCode(error, 'already_claimed')) throw error;
+    });
+    if (!open) return;
+    const missing = (): never => {
+      throw new EffectFailed(`${this.agent} has no compensation named ${action}.`);
+    };
+    try {
+      const ticket = await open.run.declare({ action, scope, args });
+      await open.run.perform(ticket, this.#compensations.get(action) ?? missing);
+      open.finish('completed');
+    } catch (error) {
+      open.finish(open.run.signal.aborted ? 'canceled' : 'failed');
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MAX_BATCH } from '../../../shared/protocol/fields.ts';
+import type { Body } from '../../../shared/protocol/routes.ts';
+import type { RunEnding } from '../../../shared/record/facts.ts';
+import type { Connection } from './connection.ts';
+import { messageOf } from './errors.ts';
+
+/** Half of what a report may hold of each kind, which keeps a full one under the size limit too. */
+export const BATCH = MAX_BATCH / 2;
+const GATHER_MS = 10;
+
+type Finish = Body<'report'>['finish'][number];
+type Cancelled = Body<'report'>['cancelled'][number];
+export type CancelOutcome = Omit<Cancelled, 'id'>;
+
+/** What this process owes the authority. Sent in order, in batches, until delivered. */
+export class Reports {
+  readonly #connection: Connection;
+  readonly #key: string;
+  readonly #warn: (message: string) => void;
+  readonly #finishes: Finish[] = [];
+  readonly #cancelled = new Map<string, Cancelled>();
+  #sending: Promise<void> | undefined;
+
+  constructor(connection: Connection, key: string, warn: (message: string) => void) {
+    this.#connection = connection;
+    this.#key = key;
+    this.#warn = warn;
+  }
+
+  get idle(): boolean {
+    return !this.#sending;
+  }
+
+  finished(token: string, state: RunEnding): void {
+    this.#finishes.push({ token, state });
+    this.#sending ??= this.#drain();
+  }
+
+  cancelled(id: string, outcome: CancelOutcome): void {
+    this.#cancelled.set(id, { id, ...outcome });
+    this.#sending ??= this.#drain();
+  }
+
+  async #drain(): Promise<void> {
+    let failures = 0;
+    do {
+      await (failures > 0 ? this.#connection.pause(failures) : sleep(GATHER_MS));
+      const cancelled = [...this.#cancelled.values()].slice(0, BATCH);
+      for (const { id } of cancelled) this.#cancelled.delete(id);
+      const unsaved = await this.#send(this.#finishes.splice(0, BATCH), cancelled);
+      this.#finishes.unshift(...unsaved);
+      failures = unsaved.length > 0 ? failures + 1 : 0;
+    } while (this.#finishes.length + this.#cancelled.size > 0);
+    this.#sending = undefined;
+  }
+
+  /** Returns the finishes to send again. A lost cancel outcome needs no care: its order is repeated. */
+  async #send(finish: Finish[], cancelled: Cancelled[]): Promise<Finish[]> {
+    try {
+      const { refused } = await this.#connection.call('report', { finish, cancelled }, { bearer: this.#key });
+      const unsaved = new Set(
+        refused.filter(({ code }) => code === 'storage_failed').map(({ item }) => item),
+      );
+      return finish.filter(({ token }) => unsaved.has(token));
+    } catch {
+      // After a quarantine the agent's key is dead, but each run can still speak with its own token.
+      await Promise.all(finish.map((each) => this.#sendAlone(each)));
+      return [];
+    }
+  }
+
+  async #sendAlone({ token, state }: Finish): Promise<void> {
+    await this.#connection
+      .call('finish', { state }, { bearer: token })
+      .catch((error: unknown) => this.#warn(`A run's return was not recorded: ${messageOf(error)}`));
+  }
+}

@@ -1,0 +1,10 @@
+export { AwaitingApproval, EffectFailed, GuardError } from './core/errors.ts';
+export { Guard } from './core/guard.ts';
+export type { GuardOptions } from './core/guard.ts';
+export type { Delegation, Effect, Resumed, Run } from './core/run.ts';
+export { Tickets } from './core/tickets.ts';
+export type { Ticket, Work } from './core/tickets.ts';
+export { delegation, grantInterceptor } from './sdk/delegation.ts';
+export { runOf } from './sdk/execution.ts';
+export { EXTENSION_URI } from './sdk/extension.ts';
+export { GuardedRequestHandler } from './sdk/request-handler.ts';

@@ -1,0 +1,187 @@
+import { Part, TaskState } from '@a2a-js/sdk';
+import type { TaskStatus } from '@a2a-js/sdk';
+import { AgentEvent, DefaultExecutionEventBus } from '@a2a-js/sdk/server';
+import type {
+  AgentExecutionEvent,
+  AgentExecutor,
+  ExecutionEventBus,
+  RequestContext,
+} from '@a2a-js/sdk/server';
+import type { RunEnding } from '../../../shared/record/facts.ts';
+import { hasCode, messageOf } from '../core/errors.ts';
+import type { GuardError } from '../core/errors.ts';
+import type { OpenRun } from '../core/guard.ts';
+import type { Run } from '../core/run.ts';
+import { agentMessage, isParked, notedStatus, textOf, withNote } from './extension.ts';
+import type { Note } from './extension.ts';
+
+const RUN = Symbol('Belay run');
+const MAX_QUESTION_LENGTH = 20_000;
+
+const ENDINGS: Partial<Record<TaskState, RunEnding>> = {
+  [TaskState.TASK_STATE_COMPLETED]: 'completed',
+  [TaskState.TASK_STATE_FAILED]: 'failed',
+  [TaskState.TASK_STATE_REJECTED]: 'failed',
+  [TaskState.TASK_STATE_CANCELED]: 'canceled',
+  [TaskState.TASK_STATE_INPUT_REQUIRED]: 'input-required',
+  [TaskState.TASK_STATE_AUTH_REQUIRED]: 'auth-required',
+};
+
+export function endingOf(state: TaskState | undefined): RunEnding | undefined {
+  return state === undefined ? undefined : ENDINGS[state];
+}
+
+export function isOver(state: TaskState | undefined): boolean {
+  return endingOf(state) !== undefined && !isParked(state);
+}
+
+/** The run that an executor was called in. */
+export function runOf(request: RequestContext): Run {
+  const { [RUN]: run } = request as { [RUN]?: Run };
+  if (!run) throw new Error('This executor is not guarded. Serve it with a GuardedRequestHandler.');
+  return run;
+}
+
+/** Sets a task's status. A stream has to begin with the task itself, so `announced` says whether it has. */
+export function publishStatus(
+  { taskId, contextId, task, userMessage }: RequestContext,
+  bus: ExecutionEventBus,
+  status: TaskStatus,
+  announced: boolean,
+): void {
+  const fresh = { id: taskId, contextId, history: [userMessage], artifacts: [], metadata: undefined };
+  if (!announced) bus.publish(AgentEvent.task({ ...(task ?? fresh), status }));
+  bus.publish(AgentEvent.statusUpdate({ taskId, contextId, status, metadata: undefined }));
+}
+
+/** One call of `execute`. The executor publishes to a bus of its own, and the guard passes its events on. */
+export class Execution {
+  readonly #request: RequestContext;
+  readonly #bus: ExecutionEventBus;
+  readonly #open: OpenRun;
+  readonly #warn: (message: string) => void;
+  readonly #innerBus = new DefaultExecutionEventBus();
+  /** Events wait here, in order, while a question is being registered. */
+  #passing: Promise<void> = Promise.resolve();
+  #announced = false;
+  #state: TaskState | undefined;
+
+  constructor(
+    request: RequestContext,
+    bus: ExecutionEventBus,
+    open: OpenRun,
+    warn: (message: string) => void,
+  ) {
+    this.#request = Object.assign(request, { [RUN]: open.run });
+    this.#bus = bus;
+    this.#open = open;
+    this.#warn = warn;
+    this.#innerBus.on('event', (event) => this.#enqueue(() => this.#pass(event)));
+    this.#innerBus.on('finished', () => this.#enqueue(() => this.#passFinished()));
+  }
+
+  get isParked(): boolean {
+    return isParked(this.#state);
+  }
+
+  abort(reason: GuardError): void {
+    this.#open.abort(reason);
+  }
+
+  /** Resolves, and reports the run's return, only when the executor has really returned. */
+  async complete(executor: AgentExecutor): Promise<RunEnding> {
+    const { signal } = this.#open.run;
+    const cancel = (): void => void this.#cancel(executor);
+    signal.addEventListener('abort', cancel);
+    let failure: { error: unknown } | undefined;
+    try {
+      if (signal.aborted) cancel();
+      else await executor.execute(this.#request, this.#innerBus);
+    } catch (error) {
+      failure = { error };
+    }
+    await this.#passing;
+    signal.removeEventListener('abort', cancel);
+    const { awaiting } = this.#open.run;
+    if (awaiting) {
+      const note = { requestId: awaiting.requestId, gated: true } as const;
+      this.#set(TaskState.TASK_STATE_INPUT_REQUIRED, awaiting.message, note);
+    } else if (failure && hasCode(failure.error, 'rejected')) {
+      this.#set(TaskState.TASK_STATE_REJECTED, failure.error.message, { code: 'rejected' });
+    } else if (failure && !signal.aborted) {
+      this.#open.finish('failed');
+      throw failure.error;
+    }
+    const ending = this.#ending();
+    this.#open.finish(ending);
+    return ending;
+  }
+
+  #ending(): RunEnding {
+    const before = this.#request.task?.status?.state;
+    // The record keeps a task's first final state, so a follow-up to a working task must not invent one.
+    const unstated = before === undefined || isParked(before) ? 'completed' : 'input-required';
+    return endingOf(this.#state ?? before) ?? unstated;
+  }
+
+  /** The executor's own `cancelTask` is called too, since existing code knows no signal. */
+  async #cancel(executor: AgentExecutor): Promise<void> {
+    const { code, message } = this.#open.run.signal.reason as GuardError;
+    this.#set(TaskState.TASK_STATE_CANCELED, message, { code });
+    try {
+      await executor.cancelTask(this.#request.taskId, this.#innerBus);
+    } catch (error) {
+      this.#warn(`The executor did not cancel task ${this.#request.taskId}: ${messageOf(error)}`);
+    }
+  }
+
+  #set(state: TaskState, text: string, note: Note): void {
+    if (isOver(this.#state)) return;
+    publishStatus(this.#request, this.#bus, notedStatus(this.#request, state, text, note), this.#announced);
+    this.#announced = true;
+    this.#state = state;
+  }
+
+  #enqueue(step: () => void | Promise<void>): void {
+    this.#passing = this.#passing.then(step).catch((error: unknown) => this.#warn(messageOf(error)));
+  }
+
+  async #pass(event: AgentExecutionEvent): Promise<void> {
+    const passed = await this.#registerQuestion(event);
+    const state = stateAfter(passed);
+    const overrulesGate = this.#open.run.awaiting && endingOf(state);
+    if (isOver(this.#state) || overrulesGate) return;
+    this.#announced = true;
+    this.#state = state ?? this.#state;
+    this.#bus.publish(passed);
+  }
+
+  #passFinished(): void {
+    if (!this.#open.run.awaiting) this.#bus.finished();
+  }
+
+  /** When the executor parks by itself, its question joins the approval queue before any caller sees it. */
+  async #registerQuestion(event: AgentExecutionEvent): Promise<AgentExecutionEvent> {
+    if (event.kind !== 'task' && event.kind !== 'statusUpdate') return event;
+    const { run } = this.#open;
+    const { status } = event.data;
+    // A follow-up usually begins by publishing the task as it stands, old question and all.
+    const isEcho = event.kind === 'task' && status?.state === this.#request.task?.status?.state;
+    if (!status || !isParked(status.state) || isEcho || run.awaiting) return event;
+    const message = status.message ?? agentMessage(this.#request, 'The agent is waiting for an answer.');
+    try {
+      const question = textOf(message) || JSON.stringify(message.parts.map((part) => Part.toJSON(part)));
+      const requestId = await run.ask({ question: question.slice(0, MAX_QUESTION_LENGTH) });
+      const noted = { ...status, message: withNote(message, { requestId }) };
+      return { ...event, data: { ...event.data, status: noted } } as AgentExecutionEvent;
+    } catch (error) {
+      if (!run.signal.aborted) this.#warn(`A question did not reach the approval queue: ${messageOf(error)}`);
+      return event;
+    }
+  }
+}
+
+function stateAfter(event: AgentExecutionEvent): TaskState | undefined {
+  if (event.kind === 'message') return TaskState.TASK_STATE_COMPLETED;
+  return event.kind === 'artifactUpdate' ? undefined : event.data.status?.state;
+}

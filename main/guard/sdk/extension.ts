@@ -1,0 +1,75 @@
+import { Message, Role, TaskState } from '@a2a-js/sdk';
+import type { AgentCard, Task, TaskStatus } from '@a2a-js/sdk';
+import type { Resumed } from '../core/run.ts';
+
+export const EXTENSION_URI = 'urn:belay:a2a:delegation:v1';
+
+/** What the guard writes under the extension's key in the metadata of a status message. */
+export interface Note {
+  /** The request in the approval queue that this question is. */
+  requestId?: string;
+  /** Only the authority's decision can answer it. */
+  gated?: true;
+  /** Why the task was rejected or cancelled. */
+  code?: string;
+}
+
+export function declareExtension(card: AgentCard, agent: string): AgentCard {
+  const others = card.capabilities?.extensions?.filter(({ uri }) => uri !== EXTENSION_URI) ?? [];
+  const description = 'Works only under a delegation record: send a grant in the Belay-Grant header.';
+  const extension = { uri: EXTENSION_URI, description, required: false, params: { agent } };
+  return { ...card, capabilities: { ...card.capabilities, extensions: [...others, extension] } };
+}
+
+/** The name under which the card's agent is registered, if it is guarded. */
+export function declaredAgent(card: AgentCard): unknown {
+  return card.capabilities?.extensions?.find(({ uri }) => uri === EXTENSION_URI)?.params?.agent;
+}
+
+export function textOf(message: Message | undefined): string {
+  const texts = message?.parts?.flatMap(({ content }) => (content?.$case === 'text' ? [content.value] : []));
+  return texts?.join('\n').trim() ?? '';
+}
+
+export function noteOf(task: Task | undefined): Note {
+  return (task?.status?.message?.metadata?.[EXTENSION_URI] as Note | undefined) ?? {};
+}
+
+export function withNote(message: Message, note: object): Message {
+  const extensions = [...new Set([...(message.extensions ?? []), EXTENSION_URI])];
+  return { ...message, extensions, metadata: { ...message.metadata, [EXTENSION_URI]: note } };
+}
+
+/** A caller cannot dress its own message as the authority's. */
+export function withoutNote(message: Message): Message {
+  if (!message.metadata?.[EXTENSION_URI]) return message;
+  const { [EXTENSION_URI]: _forged, ...metadata } = message.metadata;
+  return { ...message, metadata };
+}
+
+export interface TaskAddress {
+  taskId: string;
+  contextId: string;
+}
+
+export function agentMessage({ taskId, contextId }: TaskAddress, text: string): Message {
+  const messageId = crypto.randomUUID();
+  return Message.fromJSON({ messageId, taskId, contextId, role: Role.ROLE_AGENT, parts: [{ text }] });
+}
+
+export function notedStatus(task: TaskAddress, state: TaskState, text: string, note: Note): TaskStatus {
+  return { state, message: withNote(agentMessage(task, text), note), timestamp: new Date().toISOString() };
+}
+
+/** The ordinary message that wakes a parked task. */
+export function resumeMessage(task: Task, { id: requestId, decision }: Resumed): Message {
+  const words = { approve: 'approve', reject: `reject: ${decision?.text}`, reply: decision?.text };
+  const text = decision ? words[decision.answer] : 'reject: nobody answered before the deadline';
+  const address = { messageId: `belay-${requestId}`, taskId: task.id, contextId: task.contextId };
+  const message = Message.fromJSON({ ...address, role: Role.ROLE_USER, parts: [{ text }] });
+  return withNote(message, { requestId, decision });
+}
+
+export function isParked(state: TaskState | undefined): boolean {
+  return state === TaskState.TASK_STATE_INPUT_REQUIRED || state === TaskState.TASK_STATE_AUTH_REQUIRED;
+}

@@ -1,0 +1,106 @@
+import { TaskState } from '@a2a-js/sdk';
+import type { Message } from '@a2a-js/sdk';
+import { AgentEvent, DefaultExecutionEventBus } from '@a2a-js/sdk/server';
+import type {
+  AgentExecutor,
+  ExecutionEventBus,
+  RequestContext,
+  ServerCallContext,
+  User,
+} from '@a2a-js/sdk/server';
+import { GuardError, messageOf } from '../core/errors.ts';
+import type { Guard, OpenRun } from '../core/guard.ts';
+import { callerOf, grantOf, identityOf } from './caller.ts';
+import { Execution, publishStatus } from './execution.ts';
+import { EXTENSION_URI, notedStatus, noteOf, textOf } from './extension.ts';
+import type { TaskAddress } from './extension.ts';
+
+const TITLE_LENGTH = 120;
+
+/** What this process remembers of a task, until the task ends. */
+interface LiveTask {
+  contextId: string;
+  user: User | undefined;
+  executions: Set<Execution>;
+  /** The request that the latest execution answered. The task store may still show it. */
+  answered: string | undefined;
+}
+
+/** Stands between the SDK and the agent's executor, so that nothing executes outside a run. */
+export class GuardedExecutor implements AgentExecutor {
+  /** Runs opened for a later message of a task, before the SDK calls `execute` with that context. */
+  readonly admitted = new WeakMap<ServerCallContext, OpenRun>();
+  readonly #guard: Guard;
+  readonly #executor: AgentExecutor;
+  readonly #tasks = new Map<string, LiveTask>();
+
+  constructor(guard: Guard, executor: AgentExecutor) {
+    this.#guard = guard;
+    this.#executor = executor;
+  }
+
+  task(taskId: string): Readonly<LiveTask> | undefined {
+    return this.#tasks.get(taskId);
+  }
+
+  /** Opens a task's first run: with the caller's grant, else under the standing policy. */
+  claim({ taskId, contextId }: TaskAddress, message: Message, context: ServerCallContext): Promise<OpenRun> {
+    const binding = { taskId, contextId, identity: identityOf(context) };
+    const grant = grantOf(context);
+    if (grant) return this.#guard.claim({ ...binding, grant });
+    const title = textOf(message).slice(0, TITLE_LENGTH).split('\n')[0]?.toWellFormed() || `Task ${taskId}`;
+    return this.#guard.claimStanding({ ...binding, caller: callerOf(context), title });
+  }
+
+  async execute(request: RequestContext, bus: ExecutionEventBus): Promise<void> {
+    const { taskId, contextId, context } = request;
+    if (context.requestedExtensions?.includes(EXTENSION_URI)) context.addActivatedExtension(EXTENSION_URI);
+    const open = this.admitted.get(context) ?? (await this.#claimOrReject(request, bus));
+    this.admitted.delete(context);
+    if (!open) return;
+
+    const execution = new Execution(request, bus, open, this.#guard.warn);
+    const executions = (this.#tasks.get(taskId)?.executions ?? new Set()).add(execution);
+    const answered = noteOf(request.task).requestId;
+    this.#tasks.set(taskId, { contextId, user: context.user, executions, answered });
+    let parked = false;
+    try {
+      parked = (await execution.complete(this.#executor)).endsWith('-required');
+    } finally {
+      executions.delete(execution);
+      if (executions.size === 0 && !parked) this.#tasks.delete(taskId);
+    }
+  }
+
+  /** Answers at once. Whether the work has ceased is a separate fact, reported when `execute` returns. */
+  async cancelTask(taskId: string, bus: ExecutionEventBus): Promise<void> {
+    const { contextId = '', executions } = this.#tasks.get(taskId) ?? {};
+    const reason = new GuardError('stopped', 'The task was cancelled.');
+    for (const execution of executions ?? []) execution.abort(reason);
+    const note = { code: reason.code };
+    const status = notedStatus({ taskId, contextId }, TaskState.TASK_STATE_CANCELED, reason.message, note);
+    bus.publish(AgentEvent.statusUpdate({ taskId, contextId, status, metadata: undefined }));
+    if (executions?.size === 0) void this.#cancelParked(taskId);
+  }
+
+  async #cancelParked(taskId: string): Promise<void> {
+    this.#tasks.delete(taskId);
+    try {
+      await this.#executor.cancelTask(taskId, new DefaultExecutionEventBus());
+    } catch (error) {
+      this.#guard.warn(`The executor did not cancel task ${taskId}: ${messageOf(error)}`);
+    }
+  }
+
+  async #claimOrReject(request: RequestContext, bus: ExecutionEventBus): Promise<OpenRun | undefined> {
+    try {
+      return await this.claim(request, request.userMessage, request.context);
+    } catch (error) {
+      if (!(error instanceof GuardError)) throw error;
+      const text = `Belay did not admit this task. ${error.message}`;
+      const status = notedStatus(request, TaskState.TASK_STATE_REJECTED, text, { code: error.code });
+      publishStatus(request, bus, status, false);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,182 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CancelTaskRequest, SendMessageRequest, TaskState } from '@a2a-js/sdk';
+import type { Message, StreamResponse, Task } from '@a2a-js/sdk';
+import {
+  A2AError,
+  TaskNotCancelableError,
+  TaskNotFoundError,
+  UnsupportedOperationError,
+} from '@a2a-js/sdk/errors';
+import { DefaultRequestHandler } from '@a2a-js/sdk/server';
+import type { ServerCallContext, TaskStore } from '@a2a-js/sdk/server';
+import type { ResumeOrder, StopOrder } from '../core/control.ts';
+import { GuardError, hasCode, messageOf } from '../core/errors.ts';
+import type { Guard, OpenRun } from '../core/guard.ts';
+import type { CancelOutcome } from '../core/reports.ts';
+import { callerOf, contextFor } from './caller.ts';
+import { endingOf, isOver } from './execution.ts';
+import { declareExtension, isParked, noteOf, resumeMessage, withoutNote } from './extension.ts';
+import { GuardedExecutor } from './guarded-executor.ts';
+
+/** How long a `CancelTask` waits for the authority before it cancels the work in this process anyway. */
+const STOP_WAIT_MS = 2000;
+
+/** The SDK's `DefaultRequestHandler`, with the same arguments after the guard. */
+export class GuardedRequestHandler extends DefaultRequestHandler {
+  readonly #guard: Guard;
+  readonly #store: TaskStore;
+  readonly #executor: GuardedExecutor;
+  /** The SDK refuses a message, the guard's too, that does not ask for these. */
+  readonly #requiredExtensions: string[];
+
+  constructor(
+    guard: Guard,
+    ...[card, store, executor, ...rest]: ConstructorParameters<typeof DefaultRequestHandler>
+  ) {
+    const guarded = new GuardedExecutor(guard, executor);
+    super(declareExtension(card, guard.agent), store, guarded, ...rest);
+    this.#guard = guard;
+    this.#store = store;
+    this.#executor = guarded;
+    this.#requiredExtensions =
+      card.capabilities?.extensions?.flatMap((each) => (each.required ? each.uri : [])) ?? [];
+    guard.attach({ cancel: (order) => this.#obeyStop(order), resume: (order) => this.#obeyResume(order) });
+  }
+
+  override async sendMessage(
+    request: SendMessageRequest,
+    context: ServerCallContext,
+  ): Promise<Message | Task> {
+    const task = await this.#admitFollowUp(request, context);
+    try {
+      return await super.sendMessage(asCallerSent(request), context);
+    } finally {
+      this.#finishUnused(task, context);
+    }
+  }
+
+  override async *sendMessageStream(
+    request: SendMessageRequest,
+    context: ServerCallContext,
+  ): AsyncGenerator<StreamResponse, void, undefined> {
+    const task = await this.#admitFollowUp(request, context);
+    try {
+      yield* super.sendMessageStream(asCallerSent(request), context);
+    } finally {
+      this.#finishUnused(task, context);
+    }
+  }
+
+  /** Stops the task's whole subtree. It succeeds only once the authority has recorded that. */
+  override async cancelTask(request: CancelTaskRequest, context: ServerCallContext): Promise<Task> {
+    // The store decides whether this caller may touch the task at all.
+    const task = request.id ? await this.#store.load(request.id, context) : undefined;
+    const state = task?.status?.state;
+    if (!task || (isOver(state) && state !== TaskState.TASK_STATE_CANCELED))
+      return super.cancelTask(request, context);
+
+    const stop = this.#guard.stopTask({ taskId: task.id, caller: callerOf(context) }).then(
+      () => undefined,
+      (error: unknown) => (hasCode(error, 'not_found', 'quarantined') ? undefined : messageOf(error)),
+    );
+    const silence = sleep(STOP_WAIT_MS, 'The authority has not answered; the guard keeps trying.', {
+      ref: false,
+    });
+    const problem = await Promise.race([stop, silence]);
+    const cancelled = await super.cancelTask(request, context);
+    if (problem) throw new A2AError(`The task is cancelled, but what it delegated may not be. ${problem}`);
+    return cancelled;
+  }
+
+  /** A later message gets its run before the SDK sees it, so that a refusal leaves the task as it was. */
+  async #admitFollowUp(
+    { message }: SendMessageRequest,
+    context: ServerCallContext,
+  ): Promise<Task | undefined> {
+    if (!message?.taskId) return undefined;
+    const task = await this.#store.load(message.taskId, context);
+    if (!task) throw new TaskNotFoundError(`Task not found: ${message.taskId}`);
+    if (isOver(task.status?.state)) return task;
+    const { gated, requestId } = noteOf(task);
+    try {
+      if (gated)
+        throw new GuardError(
+          'awaiting_approval',
+          `Only a decision on request ${requestId} resumes this task.`,
+        );
+      this.#executor.admitted.set(context, await this.#openFollowUp(task, message, context));
+      return task;
+    } catch (error) {
+      if (!(error instanceof GuardError)) throw error;
+      const metadata = { code: error.code, retryable: String(error.retryable) };
+      throw new UnsupportedOperationError({
+        message: `Belay did not admit this message. ${error.message}`,
+        metadata,
+      });
+    }
+  }
+
+  async #openFollowUp(task: Task, message: Message, context: ServerCallContext): Promise<OpenRun> {
+    try {
+      return await this.#guard.openRun({ taskId: task.id });
+    } catch (error) {
+      if (!hasCode(error, 'not_found')) throw error;
+      // The task is older than the guard.
+      return this.#executor.claim({ taskId: task.id, contextId: task.contextId }, message, context);
+    }
+  }
+
+  /** The SDK can still refuse a message after its run has been opened. */
+  #finishUnused(task: Task | undefined, context: ServerCallContext): void {
+    this.#executor.admitted.get(context)?.finish(endingOf(task?.status?.state) ?? 'input-required');
+    this.#executor.admitted.delete(context);
+  }
+
+  #contextOf({ taskId, identity }: StopOrder | ResumeOrder): ServerCallContext {
+    return contextFor(identity, this.#executor.task(taskId ?? '')?.user, this.#requiredExtensions);
+  }
+
+  async #obeyStop(order: StopOrder): Promise<CancelOutcome | undefined> {
+    if (!order.taskId) return undefined;
+    try {
+      await super.cancelTask(CancelTaskRequest.fromJSON({ id: order.taskId }), this.#contextOf(order));
+      return { outcome: 'acknowledged' };
+    } catch (error) {
+      if (error instanceof TaskNotFoundError) return undefined;
+      if (error instanceof TaskNotCancelableError)
+        return { outcome: 'refused', detail: 'The task had already ended' };
+      throw error;
+    }
+  }
+
+  async #obeyResume(order: ResumeOrder): Promise<void> {
+    const { taskId, requestId } = order;
+    if (!taskId) return;
+    const context = this.#contextOf(order);
+    const task = await this.#store.load(taskId, context);
+    const live = this.#executor.task(taskId);
+    const busy = [...(live?.executions ?? [])].some((execution) => !execution.isParked);
+    // Another process may hold the task, or it has yet to park. The order will come again.
+    if (!task || !isParked(task.status?.state) || busy) return;
+
+    const open = await this.#guard.openRun({ taskId, resume: requestId }).catch((error: unknown) => {
+      if (!hasCode(error, 'already_resumed', 'stopped')) throw error;
+    });
+    if (!open) return;
+    this.#executor.admitted.set(context, open);
+    try {
+      // An answer to an earlier question must not be taken for the one that the task asks now.
+      const isCurrent =
+        noteOf(task).requestId === requestId && this.#executor.task(taskId)?.answered !== requestId;
+      if (!isCurrent || !open.run.resumed) return;
+      const request = SendMessageRequest.fromJSON({ tenant: context.tenant });
+      await super.sendMessage({ ...request, message: resumeMessage(task, open.run.resumed) }, context);
+    } finally {
+      this.#finishUnused(task, context);
+    }
+  }
+}
+
+function asCallerSent(request: SendMessageRequest): SendMessageRequest {
+  return { ...request, message: request.message && withoutNote(request.message) };
+}
