@@ -5,7 +5,12 @@ import { decision } from './rows.ts';
 /** The header that carries a grant to the agent that will claim it. */
 export const GRANT_HEADER = 'Belay-Grant';
 
-const task = z.object({ id, taskId: z.string().nullable(), contextId: z.string().nullable() });
+const task = z.object({
+  id,
+  taskId: z.string().nullable(),
+  contextId: z.string().nullable(),
+  identity: z.string().optional(),
+});
 
 /**
  * One message of `GET /v1/control`, sent to every connected process of an agent. Each order is repeated,

@@ -19,20 +19,20 @@ export interface Route {
   stream?: true;
 }
 
-function post<Body extends z.ZodRawShape, Reply extends z.ZodType>(
+function post<Who extends Bearer, Body extends z.ZodRawShape, Reply extends z.ZodType>(
   path: string,
-  bearer: Bearer,
+  bearer: Who,
   body: Body,
   reply: Reply,
 ) {
   return { method: 'POST', path, bearer, body: z.strictObject(body), reply } as const;
 }
 
-function get<Reply extends z.ZodType>(path: string, bearer: Bearer, reply: Reply) {
+function get<Who extends Bearer, Reply extends z.ZodType>(path: string, bearer: Who, reply: Reply) {
   return { method: 'GET', path, bearer, reply } as const;
 }
 
-function stream<Reply extends z.ZodType>(path: string, bearer: Bearer, reply: Reply) {
+function stream<Who extends Bearer, Reply extends z.ZodType>(path: string, bearer: Who, reply: Reply) {
   return { ...get(path, bearer, reply), stream: true } as const;
 }
 
@@ -57,7 +57,12 @@ const run = z.object({
 });
 export type Run = z.output<typeof run>;
 
-const taskBinding = { taskId: id.optional(), contextId: id.optional() };
+/** `identity` is opaque, and comes back in orders: a guard needs it to find the task after a restart. */
+const taskBinding = {
+  taskId: id.optional(),
+  contextId: id.optional(),
+  identity: z.string().max(1024).optional(),
+};
 /** A proxy cannot see its agent's work end, so its runs confirm nothing. */
 const level = z.enum(['guarded', 'proxied']).default('guarded');
 
@@ -182,7 +187,7 @@ const work = {
     },
     z.object({ refused: z.array(z.object({ item: z.string(), code: refusalCode, detail: z.string() })) }),
   ),
-  bindTask: post('/v1/bindings', 'claim', { taskId: id, contextId: id.optional() }, ok),
+  bindTask: post('/v1/bindings', 'claim', { ...taskBinding, taskId: id }, ok),
   delegate: post(
     '/v1/delegations',
     'claim',
@@ -206,11 +211,11 @@ const work = {
     z.object({ id }),
   ),
   finish: post('/v1/finish', 'claim', { state: ending }, ok),
-  /** Without `token`, the authority obtains one from the named issuer. With it, it records the agent's own. */
+  /** Obtains a token from the named issuer. With `token`, `expiresAt` or `held`, records the agent's own instead. */
   credential: post(
     '/v1/credentials',
     'claim',
-    { name, token: field.secret.optional(), expiresAt: time.optional() },
+    { name, token: field.secret.optional(), expiresAt: time.optional(), held: z.boolean().optional() },
     z.object({ id, token: z.string().optional(), expiresAt: time.optional() }),
   ),
 };
@@ -279,6 +284,7 @@ export type StreamName = {
   [Name in RouteName]: Routes[Name] extends { stream: true } ? Name : never;
 }[RouteName];
 export type CallName = Exclude<RouteName, StreamName>;
+export type BearerOf<Name extends RouteName> = Routes[Name]['bearer'];
 export type Reply<Name extends RouteName> = z.output<Routes[Name]['reply']>;
 /** A body as the caller writes it. */
 export type BodyInput<Name extends RouteName> = Routes[Name] extends { body: infer Body }

@@ -1,0 +1,70 @@
+import { schedule } from '../deadlines.ts';
+import type { ControlEvent } from '../events.ts';
+import { find } from '../state.ts';
+import type { Act, Change, Hold, Node, Operation } from '../state.ts';
+import { retally, tallyStop } from '../tally.ts';
+import { closeCredential } from './credentials.ts';
+
+export function applyControl(operation: Operation, event: ControlEvent, at: number): Change[] {
+  if (event.type === 'extended') {
+    operation.root.expiresAt = event.expiresAt;
+    schedule(operation, operation.root);
+    return [operation.root];
+  }
+  if (event.type === 'released') return release(operation, find(operation.holds, event.hold));
+  const node = find(operation.nodes, event.node);
+  switch (event.type) {
+    case 'stopped':
+      node.stop = { nodeId: node.id, cause: event.cause, by: event.by, reason: event.reason, at };
+      operation.firstStop ??= node.stop;
+      operation.toSweep.add(node);
+      tallyStop(node);
+      return [{ kind: 'subtree', node }];
+    case 'stop-swept':
+      operation.toSweep.delete(node);
+      return [];
+    case 'expired':
+      node.expired = true;
+      return [{ kind: 'subtree', node }];
+    case 'held':
+      return hold(operation, node, {
+        id: event.hold,
+        nodeId: node.id,
+        by: event.by,
+        reason: event.reason,
+        at,
+      });
+    case 'distrusted':
+      retally(node, () => (node.distrustedSince = Math.min(event.since, node.distrustedSince ?? Infinity)));
+      return [node];
+    case 'attested':
+      return attest(operation, node, { by: event.by, reason: event.reason, at }, event.credentials);
+    case 'contradicted':
+      retally(node, () => (node.attestation = null));
+      operation.toCancel.add(node);
+      return [node];
+  }
+}
+
+function hold(operation: Operation, node: Node, placed: Hold): Change[] {
+  operation.holds.set(placed.id, placed);
+  node.holds = [...node.holds, placed];
+  return [{ kind: 'subtree', node }];
+}
+
+function release(operation: Operation, placed: Hold): Change[] {
+  const node = find(operation.nodes, placed.nodeId);
+  operation.holds.delete(placed.id);
+  node.holds = node.holds.filter((other) => other !== placed);
+  return [{ kind: 'subtree', node }];
+}
+
+function attest(operation: Operation, node: Node, act: Act, credentialsToo: boolean): Change[] {
+  retally(node, () => (node.attestation = act));
+  operation.toCancel.delete(node);
+  for (const credential of credentialsToo ? node.credentials : []) {
+    if (credential.closed || credential.type === 'gateway') continue;
+    closeCredential(operation, credential, 'attested', `${act.by}: ${act.reason}`);
+  }
+  return [node];
+}

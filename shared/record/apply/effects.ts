@@ -1,0 +1,138 @@
+import { schedule } from '../deadlines.ts';
+import { taskEnded } from '../derive.ts';
+import type { Asked, EffectDeclared, EffectEvent, EffectReconciled } from '../events.ts';
+import type { EffectState } from '../facts.ts';
+import { argsOf, find } from '../state.ts';
+import type { Change, Effect, Operation, Request } from '../state.ts';
+import { marksOf, reserveWork, retally, tally } from '../tally.ts';
+
+export function applyEffect(operation: Operation, event: EffectEvent, at: number): Change[] {
+  switch (event.type) {
+    case 'effect-declared':
+      return [declare(operation, event, at)];
+    case 'asked':
+      return ask(operation, event, at);
+    case 'answered': {
+      const request = find(operation.requests, event.request);
+      request.decision = { answer: event.answer, text: event.text, by: event.by, at };
+      const state = event.answer === 'approve' ? 'queued' : 'rejected';
+      const verb = event.answer === 'approve' ? 'Approved' : 'Rejected';
+      return conclude(operation, request, state, `${verb} by ${event.by}${event.text && `: ${event.text}`}`);
+    }
+    case 'request-expired': {
+      const request = find(operation.requests, event.request);
+      request.expired = true;
+      return conclude(operation, request, 'rejected', 'Nobody decided before the deadline.');
+    }
+    case 'effect-started':
+      return start(operation, find(operation.effects, event.effect), at);
+    case 'effect-ended': {
+      const effect = find(operation.effects, event.effect);
+      effect.witness = event.witness;
+      return move(effect, event.outcome, event.by ? `${event.by}: ${event.detail}` : (event.detail ?? null));
+    }
+    case 'effect-blocked':
+      return block(
+        operation,
+        find(operation.effects, event.effect),
+        `Blocked by ${event.by}: ${event.reason}`,
+      );
+    case 'effect-reconciled':
+      return [reconcile(operation, event, at)];
+  }
+}
+
+function declare(operation: Operation, declared: EffectDeclared, at: number): Effect {
+  const effect: Effect = {
+    kind: 'effect',
+    id: declared.effect,
+    position: 0,
+    node: find(operation.nodes, declared.node),
+    declared,
+    declaredAt: at,
+    updatedAt: at,
+    state: 'queued',
+    request: null,
+    startedAt: null,
+    witness: null,
+    detail: null,
+    reconciliation: null,
+  };
+  operation.effects.set(effect.id, effect);
+  effect.node.effects.push(effect);
+  tally(effect.node, marksOf(effect), 1);
+  reserveWork(effect.node, declared.cost);
+  return effect;
+}
+
+function ask(operation: Operation, event: Asked, at: number): Change[] {
+  const effect = event.effect ? find(operation.effects, event.effect) : null;
+  const ofEffect = effect && {
+    action: effect.declared.action,
+    scope: effect.declared.scope,
+    args: argsOf(effect),
+  };
+  const request: Request = {
+    kind: 'request',
+    id: event.request,
+    position: 0,
+    node: find(operation.nodes, event.node),
+    effect,
+    question: event.content.question,
+    proposal: event.content.proposal ?? ofEffect,
+    answers: event.answers,
+    digest: event.content.digest,
+    askedAt: at,
+    deadline: event.deadline,
+    decision: null,
+    expired: false,
+    overtaken: false,
+    resumedAt: null,
+  };
+  operation.requests.set(request.id, request);
+  request.node.requests.push(request);
+  if (effect) effect.request = request;
+  const changes = effect ? move(effect, 'awaiting-approval', null) : [request];
+  schedule(operation, request);
+  return changes;
+}
+
+/** Whatever became of a request, its task is woken to hear it. */
+function conclude(operation: Operation, request: Request, state: EffectState, detail: string): Change[] {
+  if (!taskEnded(request.node)) operation.toResume.add(request);
+  return request.effect ? move(request.effect, state, detail) : [request];
+}
+
+function start(operation: Operation, effect: Effect, at: number): Change[] {
+  effect.startedAt = at;
+  if (effect.request) {
+    // An agent that polls its ticket needs no waking.
+    effect.request.resumedAt ??= at;
+    operation.toResume.delete(effect.request);
+  }
+  const changes = move(effect, 'started', null);
+  schedule(operation, effect);
+  return changes;
+}
+
+function block(operation: Operation, effect: Effect, detail: string): Change[] {
+  const { request } = effect;
+  const unanswered = request && request.resumedAt === null;
+  return unanswered ? conclude(operation, request, 'blocked', detail) : move(effect, 'blocked', detail);
+}
+
+function move(effect: Effect, state: EffectState, detail: string | null): Change[] {
+  retally(effect, () => (effect.state = state));
+  effect.detail = detail;
+  if (state === 'blocked' || state === 'rejected') reserveWork(effect.node, -effect.declared.cost);
+  return effect.request ? [effect, effect.request] : [effect];
+}
+
+function reconcile(operation: Operation, event: EffectReconciled, at: number): Effect {
+  const effect = find(operation.effects, event.effect);
+  const { state, by, reason, operationId } = event;
+  retally(effect, () => (effect.reconciliation = { state, by, reason, operationId, at }));
+  if (state === 'compensating') operation.compensating.add(effect);
+  else operation.compensating.delete(effect);
+  return effect;
+}

@@ -1,0 +1,164 @@
+import { noCounts } from '../counts.ts';
+import { schedule } from '../deadlines.ts';
+import { requestState, stopOver, taskEnded } from '../derive.ts';
+import type {
+  CancellationReported,
+  Delegated,
+  Opened,
+  RunOpened,
+  TaskBinding,
+  WorkEvent,
+} from '../events.ts';
+import type { RunEnding } from '../facts.ts';
+import type { Limits } from '../limits.ts';
+import { find } from '../state.ts';
+import type { Change, Node, Operation, Run } from '../state.ts';
+import { marksOf, retally, tally } from '../tally.ts';
+
+export function createNode(event: Opened | Delegated, parent: Node | null, limits: Limits, at: number): Node {
+  const node: Node = {
+    kind: 'node',
+    id: event.node,
+    position: 0,
+    parent,
+    children: [],
+    depth: parent ? parent.depth + 1 : 0,
+    agent: event.agent,
+    title: event.title,
+    scopes: event.scopes,
+    limits,
+    createdAt: at,
+    updatedAt: at,
+    expiresAt: event.expiresAt,
+    expired: false,
+    level: 'guarded',
+    taskId: null,
+    contextId: null,
+    identity: null,
+    claimed: false,
+    runs: [],
+    ending: null,
+    returnedAt: null,
+    stop: null,
+    holds: [],
+    subtreePosition: 0,
+    cancellation: 'not-requested',
+    cancelAttempt: null,
+    attestation: null,
+    distrustedSince: null,
+    effects: [],
+    requests: [],
+    credentials: [],
+    active: noCounts(),
+    stopped: null,
+    slotsBelow: 0,
+    work: 0,
+  };
+  parent?.children.push(node);
+  tally(node, marksOf(node), 1);
+  return node;
+}
+
+export function applyWork(operation: Operation, event: WorkEvent, at: number): Change[] {
+  if (event.type === 'delegated') return [addChild(operation, event, at)];
+  if (event.type === 'cancellation') {
+    return event.nodes.map((id) => noteCancellation(operation, find(operation.nodes, id), event, at));
+  }
+  const node = find(operation.nodes, event.node);
+  switch (event.type) {
+    case 'run-opened':
+      return openRun(operation, node, event, at);
+    case 'task-bound':
+      bindTask(node, event);
+      return [node, ...node.requests];
+    case 'run-returned':
+      return returnRun(operation, node, event.run, event.state, at);
+    case 'lease-lapsed':
+      retally(node, () => {
+        const run = node.runs.find(({ id }) => id === event.run);
+        if (run) Object.assign(run, { lapsed: true, heardAt: event.lastHeardAt });
+      });
+      return [node];
+  }
+}
+
+function addChild(operation: Operation, event: Delegated, at: number): Node {
+  const parent = find(operation.nodes, event.parent);
+  const node = createNode(event, parent, event.limits ?? parent.limits, at);
+  operation.nodes.set(node.id, node);
+  operation.agents.add(node.agent);
+  schedule(operation, node);
+  return node;
+}
+
+function bindTask(node: Node, binding: TaskBinding): void {
+  node.taskId ??= binding.taskId ?? null;
+  node.contextId ??= binding.contextId ?? null;
+  node.identity ??= binding.identity ?? null;
+}
+
+function openRun(operation: Operation, node: Node, event: RunOpened, at: number): Change[] {
+  const leaseEndsAt = at + operation.leaseSeconds * 1000;
+  const run: Run = { kind: 'run', id: event.run, node, lapsed: false, heardAt: at, leaseEndsAt };
+  retally(node, () => {
+    node.claimed = true;
+    node.level = event.level ?? node.level;
+    node.runs = [...node.runs, run];
+  });
+  bindTask(node, event);
+  schedule(operation, run);
+  if (event.resume) {
+    const request = find(operation.requests, event.resume);
+    request.resumedAt = at;
+    operation.toResume.delete(request);
+    return [node, request];
+  }
+  // A follow-up from the caller moves the task on, so an answer to its last question would now land wrongly.
+  const overtaken = node.requests.filter((request) => !request.effect && request.resumedAt === null);
+  for (const request of overtaken) {
+    request.overtaken = true;
+    operation.toResume.delete(request);
+  }
+  return [node, ...overtaken];
+}
+
+function returnRun(operation: Operation, node: Node, runId: string, state: RunEnding, at: number): Change[] {
+  const waiting = node.requests.filter((request) => requestState(request) === 'waiting');
+  retally(node, () => {
+    node.runs = node.runs.filter(({ id }) => id !== runId);
+    node.returnedAt = at;
+    if (!taskEnded(node)) node.ending = state;
+    if (taskEnded(node) && stopOver(node)) settleCancellation(node, at);
+  });
+  if (taskEnded(node)) {
+    if (node.runs.length === 0) operation.toCancel.delete(node);
+    for (const request of node.requests) operation.toResume.delete(request);
+  }
+  return [node, ...waiting];
+}
+
+/** How a task ended under a stop is the agent's answer to the cancel, where it gave no other. */
+function settleCancellation(node: Node, at: number): void {
+  const outcome = node.ending === 'canceled' ? 'acknowledged' : 'refused';
+  if (node.cancellation === outcome || node.cancellation === 'acknowledged') return;
+  node.cancellation = outcome;
+  node.cancelAttempt = {
+    at,
+    tries: node.cancelAttempt?.tries ?? 0,
+    detail: `The task ended as ${node.ending}.`,
+  };
+}
+
+function noteCancellation(operation: Operation, node: Node, event: CancellationReported, at: number): Node {
+  retally(node, () => {
+    node.cancellation = event.outcome;
+    const wasParked = node.runs.length === 0 && !taskEnded(node);
+    if (event.outcome === 'acknowledged' && wasParked) node.ending = 'canceled';
+  });
+  const tries = (node.cancelAttempt?.tries ?? 0) + (event.outcome === 'requested' ? 0 : 1);
+  node.cancelAttempt = { at, tries, detail: event.detail };
+  if (event.outcome === 'requested') operation.toCancel.add(node);
+  // An endpoint can say CANCELED, or "not found", without the guard having heard anything.
+  if (event.fromGuard || (taskEnded(node) && node.runs.length === 0)) operation.toCancel.delete(node);
+  return node;
+}

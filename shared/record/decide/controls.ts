@@ -1,0 +1,100 @@
+import { cessationEvidence, stopOver, taskEnded } from '../derive.ts';
+import type { OperationEvent, Signed } from '../events.ts';
+import { isPending } from '../facts.ts';
+import type { StopCause } from '../facts.ts';
+import { Refusal } from '../refusal.ts';
+import type { Effect, Node, Operation } from '../state.ts';
+import { isSettled, usableCredentials } from '../verdict.ts';
+import { requireStanding } from './admit.ts';
+
+/** What people ask of the record. */
+
+export function stop(node: Node, cause: StopCause, { by, reason }: Signed): OperationEvent[] {
+  return stopOver(node) ? [] : [{ type: 'stopped', node: node.id, cause, by, reason }];
+}
+
+/** What follows from a stop for some of the nodes under it. */
+export function sweep(nodes: Node[], { by, reason }: Signed): OperationEvent[] {
+  const events: OperationEvent[] = nodes
+    .flatMap((node) => node.effects)
+    .filter((effect) => isPending(effect.state))
+    .map((effect) => ({ type: 'effect-blocked', effect: effect.id, by, reason }));
+  const open = (node: Node): boolean => node.claimed && (node.runs.length > 0 || !taskEnded(node));
+  const toCancel = nodes
+    .filter((node) => open(node) && node.cancellation === 'not-requested')
+    .map(({ id }) => id);
+  if (toCancel.length === 0) return events;
+  const detail = 'Waiting for an answer.';
+  return [
+    { type: 'cancellation', nodes: toCancel, outcome: 'requested', fromGuard: false, detail },
+    ...events,
+  ];
+}
+
+export function hold(node: Node, id: string, { by, reason }: Signed): OperationEvent[] {
+  requireStanding(node);
+  return [{ type: 'held', node: node.id, hold: id, by, reason }];
+}
+
+export function release(node: Node, holdId: string, { by, reason }: Signed): OperationEvent[] {
+  if (!node.holds.some(({ id }) => id === holdId)) {
+    throw new Refusal('not_found', 'This delegation has no such hold. It may have been released.', {
+      field: 'holdId',
+    });
+  }
+  return [{ type: 'released', hold: holdId, by, reason }];
+}
+
+export function extend(
+  { root }: Operation,
+  expiresAt: number,
+  by: string,
+  receipt: string,
+): OperationEvent[] {
+  requireStanding(root);
+  if (expiresAt <= root.expiresAt) {
+    throw new Refusal('invalid_request', 'The operation already lasts longer than that.', {
+      field: 'ttlSeconds',
+    });
+  }
+  return [{ type: 'extended', expiresAt, by, receipt }];
+}
+
+export function attest(node: Node, credentials: boolean, { by, reason }: Signed): OperationEvent[] {
+  if (!stopOver(node)) throw new Refusal('conflict', 'Only stopped work can be attested. Stop it first.');
+  if (!credentials && cessationEvidence(node) === 'confirmed') {
+    throw new Refusal('conflict', 'This work has already confirmed that it ceased.');
+  }
+  return [{ type: 'attested', node: node.id, credentials, by, reason }];
+}
+
+/** A run that tries to go on working disproves a person's word that it had ceased. */
+export function contradict(node: Node, runId: string): OperationEvent[] {
+  const disproved = node.attestation !== null && node.runs.some(({ id }) => id === runId);
+  return disproved ? [{ type: 'contradicted', node: node.id }] : [];
+}
+
+/** One operation's part in an agent's quarantine. Each event must be applied before the next is asked for. */
+export function* quarantine(
+  operation: Operation,
+  agent: string,
+  since: number,
+  act: Signed,
+): Generator<OperationEvent> {
+  for (const node of operation.nodes.values()) {
+    if (node.agent !== agent) continue;
+    const doubted = node.effects.filter((effect) => reportedSince(effect, since));
+    const exposed = !isSettled(node.active) || usableCredentials(node.active) > 0 || stopOver(node) !== null;
+    if (!exposed && doubted.length === 0 && (node.returnedAt ?? -Infinity) < since) continue;
+    yield* stop(node, 'quarantine', act);
+    if (node.claimed) yield { type: 'distrusted', node: node.id, since };
+    for (const { id } of doubted.filter(({ state }) => state === 'failed')) {
+      const detail = 'Reported as failed by an agent that is now quarantined.';
+      yield { type: 'effect-ended', effect: id, outcome: 'unknown', witness: 'agent', detail };
+    }
+  }
+}
+
+function reportedSince(effect: Effect, since: number): boolean {
+  return effect.witness === 'agent' && effect.updatedAt >= since;
+}

@@ -1,0 +1,90 @@
+import { addCounts, noCounts } from './counts.ts';
+import type { Counts } from './counts.ts';
+import type { Cessation, CredentialState, EffectState, RequestState, TaskState, Verdict } from './facts.ts';
+import { hasEnded, isPending } from './facts.ts';
+import type { Credential, Effect, Node, Request, Stop } from './state.ts';
+import { verdictOf } from './verdict.ts';
+
+/** Facts that are worked out rather than stored, so that a stop on 100,000 nodes changes only one. */
+
+/** The earliest stop on this node or above it. A stop below another is never logged, so it is the nearest. */
+export function stopOver(node: Node): Stop | null {
+  for (let above: Node | null = node; above; above = above.parent) if (above.stop) return above.stop;
+  return null;
+}
+
+export function isHeld(node: Node): boolean {
+  for (let above: Node | null = node; above; above = above.parent) if (above.holds.length > 0) return true;
+  return false;
+}
+
+export function isExpired(node: Node): boolean {
+  for (let above: Node | null = node; above; above = above.parent) if (above.expired) return true;
+  return false;
+}
+
+export function isRunning(node: Node): boolean {
+  return node.runs.some((run) => !run.lapsed);
+}
+
+export function taskEnded(node: Node): boolean {
+  return node.ending !== null && hasEnded(node.ending);
+}
+
+export function taskState(node: Node): TaskState {
+  if (node.runs.length > 0) return isRunning(node) ? 'working' : 'unknown';
+  return node.ending ?? 'submitted';
+}
+
+/** What is known of a node's work having ceased, were it stopped now. */
+export function cessationEvidence(node: Node): Exclude<Cessation, 'running'> {
+  if (!node.claimed) return 'confirmed';
+  const believed = node.distrustedSince === null || (node.returnedAt ?? Infinity) < node.distrustedSince;
+  if (node.runs.length === 0 && node.level === 'guarded' && believed) return 'confirmed';
+  return node.attestation ? 'attested' : 'unconfirmed';
+}
+
+export function cessation(node: Node, stopped: boolean): Cessation {
+  return !stopped && isRunning(node) ? 'running' : cessationEvidence(node);
+}
+
+const OPEN_CREDENTIAL_STATES = { revocable: 'live', expiring: 'expiring', unmanaged: 'unmanaged' } as const;
+
+/** The gateway checks the record on each call, so its credentials are dead once the node is `cutOff`. */
+export function credentialState(credential: Credential, cutOff: boolean): CredentialState {
+  if (credential.type === 'gateway') return cutOff ? 'denied' : 'live';
+  return credential.closed ?? OPEN_CREDENTIAL_STATES[credential.type];
+}
+
+export function effectState(effect: Effect): EffectState {
+  return isPending(effect.state) && stopOver(effect.node) ? 'blocked' : effect.state;
+}
+
+export function isReconciled(effect: Effect): boolean {
+  return effect.reconciliation?.state === 'accepted' || effect.reconciliation?.state === 'compensated';
+}
+
+export function requestState(request: Request): RequestState {
+  if (request.decision) return 'answered';
+  if (request.expired) return 'expired';
+  const moot = request.effect
+    ? request.effect.state !== 'awaiting-approval'
+    : request.overtaken || taskEnded(request.node);
+  return moot || stopOver(request.node) ? 'closed' : 'waiting';
+}
+
+/** A subtree's counts as they are shown: all of it is stopped if a stop lies above it. */
+export function countsOf(node: Node): { active: Counts; stopped: Counts } {
+  const covered = stopOver(node) !== null;
+  const stopped = { ...(node.stopped ?? noCounts()) };
+  if (covered) addCounts(stopped, node.active);
+  stopped.effectsPrevented += stopped.effectsAwaiting + stopped.effectsQueued;
+  stopped.effectsAwaiting = 0;
+  stopped.effectsQueued = 0;
+  return { active: covered ? noCounts() : { ...node.active }, stopped };
+}
+
+export function verdictOn(node: Node): Verdict {
+  const { active, stopped } = countsOf(node);
+  return verdictOf(active, stopped, isHeld(node));
+}

@@ -1,0 +1,161 @@
+import type { Answer, Cancellation, CredentialKind, Json, Level, RunEnding, StopCause } from './facts.ts';
+import type { Limits } from './limits.ts';
+
+/**
+ * An operation's log. A member named `content` holds what agents passed as data: the chain covers only a
+ * salted digest of it, so it can be erased without breaking the chain.
+ */
+
+export interface Signed {
+  by: string;
+  reason: string;
+}
+
+export interface Opened {
+  type: 'opened';
+  node: string;
+  title: string;
+  agent: string;
+  scopes: string[];
+  expiresAt: number;
+  limits: Limits;
+  leaseSeconds: number;
+  owner: string;
+  by: string;
+  receipt: string;
+  compensates?: string;
+}
+
+export interface Delegated {
+  type: 'delegated';
+  node: string;
+  parent: string;
+  title: string;
+  agent: string;
+  scopes: string[];
+  expiresAt: number;
+  /** Left out when they are the parent's. */
+  limits?: Limits;
+}
+
+export interface TaskBinding {
+  taskId?: string;
+  contextId?: string;
+  identity?: string;
+}
+
+export interface RunOpened extends TaskBinding {
+  type: 'run-opened';
+  node: string;
+  run: string;
+  /** On the first run, which is the claim. */
+  level?: Level;
+  /** The request whose answer this run takes. */
+  resume?: string;
+}
+
+export interface CancellationReported {
+  type: 'cancellation';
+  nodes: string[];
+  outcome: Exclude<Cancellation, 'not-requested'>;
+  /** Whether the agent's own guard said so, rather than its A2A endpoint or nobody. */
+  fromGuard: boolean;
+  detail: string;
+}
+
+export interface EffectDeclared {
+  type: 'effect-declared';
+  effect: string;
+  node: string;
+  action: string;
+  scope: string;
+  cost: number;
+  timeoutSeconds: number;
+  dueAt?: number;
+  compensation?: { agent: string; action: string; scope: string };
+  content: { args: Json; compensationArgs?: Json };
+}
+
+/** Whose word an effect's outcome rests on. */
+export type Witness = 'agent' | 'gateway' | 'person' | 'clock';
+
+export interface EffectEnded {
+  type: 'effect-ended';
+  effect: string;
+  outcome: 'done' | 'failed' | 'unknown';
+  witness: Witness;
+  by?: string;
+  detail?: string;
+}
+
+export interface EffectReconciled extends Signed {
+  type: 'effect-reconciled';
+  effect: string;
+  state: 'accepted' | 'compensating' | 'compensated' | 'compensation-failed';
+  operationId?: string;
+}
+
+export interface Proposal {
+  action: string;
+  scope?: string;
+  args: Json;
+}
+
+export interface Asked {
+  type: 'asked';
+  request: string;
+  node: string;
+  effect?: string;
+  answers: Answer[];
+  deadline: number;
+  /** A request for an effect proposes that effect, so it does not repeat it. */
+  content: { question: string; digest: string; proposal?: Proposal };
+}
+
+export interface CredentialIssued {
+  type: 'credential-issued';
+  credential: string;
+  node: string;
+  name: string;
+  kind: CredentialKind;
+  expiresAt?: number;
+}
+
+export type ControlEvent =
+  | { type: 'extended'; expiresAt: number; by: string; receipt: string }
+  | ({ type: 'stopped'; node: string; cause: StopCause } & Signed)
+  /** Every node under this stop has had its cancellation requested and its pending effects blocked. */
+  | { type: 'stop-swept'; node: string }
+  | { type: 'expired'; node: string }
+  | ({ type: 'held'; node: string; hold: string } & Signed)
+  | ({ type: 'released'; hold: string } & Signed)
+  | { type: 'distrusted'; node: string; since: number }
+  | ({ type: 'attested'; node: string; credentials: boolean } & Signed)
+  /** A run was heard from after a person had attested that it had ceased. */
+  | { type: 'contradicted'; node: string };
+
+export type WorkEvent =
+  | Delegated
+  | RunOpened
+  | ({ type: 'task-bound'; node: string } & TaskBinding)
+  | { type: 'run-returned'; node: string; run: string; state: RunEnding }
+  | { type: 'lease-lapsed'; node: string; run: string; lastHeardAt: number }
+  | CancellationReported;
+
+export type EffectEvent =
+  | EffectDeclared
+  | { type: 'effect-started'; effect: string }
+  | EffectEnded
+  | ({ type: 'effect-blocked'; effect: string } & Signed)
+  | EffectReconciled
+  | Asked
+  | { type: 'answered'; request: string; answer: Answer; text: string; by: string }
+  | { type: 'request-expired'; request: string };
+
+export type CredentialEvent =
+  | CredentialIssued
+  | { type: 'credential-closed'; credential: string; state: 'revoked' | 'expired'; evidence: string }
+  | { type: 'revocation-failed'; credential: string; evidence: string };
+
+/** Every event after the first. */
+export type OperationEvent = ControlEvent | WorkEvent | EffectEvent | CredentialEvent;

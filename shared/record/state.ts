@@ -1,0 +1,190 @@
+import type TinyQueue from 'tinyqueue';
+import type { Counts } from './counts.ts';
+import type { EffectDeclared, EffectReconciled, Proposal, Signed, Witness } from './events.ts';
+import type {
+  Answer,
+  Cancellation,
+  CredentialKind,
+  CredentialState,
+  EffectState,
+  Json,
+  Level,
+  RunEnding,
+  StopCause,
+} from './facts.ts';
+import type { Limits } from './limits.ts';
+import { Refusal } from './refusal.ts';
+
+export interface Act extends Signed {
+  at: number;
+}
+
+export interface Stop extends Act {
+  nodeId: string;
+  cause: StopCause;
+}
+
+export interface Hold extends Act {
+  id: string;
+  nodeId: string;
+}
+
+/** Shown to consoles as a row. `position` is where its last change stands in the store's commit order. */
+interface Row {
+  readonly id: string;
+  position: number;
+}
+
+export interface Node extends Row {
+  readonly kind: 'node';
+  readonly parent: Node | null;
+  readonly children: Node[];
+  readonly depth: number;
+  readonly agent: string;
+  readonly title: string;
+  readonly scopes: string[];
+  readonly limits: Limits;
+  readonly createdAt: number;
+  updatedAt: number;
+  expiresAt: number;
+  expired: boolean;
+  level: Level;
+  taskId: string | null;
+  contextId: string | null;
+  identity: string | null;
+  claimed: boolean;
+  /** Runs that have not returned, lapsed ones included. */
+  runs: Run[];
+  ending: RunEnding | null;
+  returnedAt: number | null;
+  /** A stop on this very node. One above it is found by walking up. */
+  stop: Stop | null;
+  holds: Hold[];
+  /** The position of the last change that reaches every descendant. */
+  subtreePosition: number;
+  cancellation: Cancellation;
+  cancelAttempt: { at: number; tries: number; detail: string } | null;
+  attestation: Act | null;
+  /** From this time on, the agent's own reports confirm nothing. */
+  distrustedSince: number | null;
+  readonly effects: Effect[];
+  readonly requests: Request[];
+  readonly credentials: Credential[];
+  /** This subtree, split by whether a stop at or below this node covers it. */
+  active: Counts;
+  stopped: Counts | null;
+  /** Concurrency slots held below this node. */
+  slotsBelow: number;
+  /** Work units reserved in this subtree. */
+  work: number;
+}
+
+export interface Run {
+  readonly kind: 'run';
+  readonly id: string;
+  readonly node: Node;
+  lapsed: boolean;
+  /** Renewals are not logged, so these two live in memory only. */
+  heardAt: number;
+  leaseEndsAt: number;
+}
+
+export interface Effect extends Row {
+  readonly kind: 'effect';
+  readonly node: Node;
+  readonly declared: EffectDeclared;
+  readonly declaredAt: number;
+  updatedAt: number;
+  /** As logged. Under a stop, a pending effect is blocked before its own event says so. */
+  state: EffectState;
+  request: Request | null;
+  startedAt: number | null;
+  witness: Witness | null;
+  detail: string | null;
+  reconciliation: (Act & Pick<EffectReconciled, 'state' | 'operationId'>) | null;
+}
+
+export interface Request extends Row {
+  readonly kind: 'request';
+  readonly node: Node;
+  readonly effect: Effect | null;
+  readonly question: string;
+  readonly proposal: Proposal | null;
+  readonly answers: Answer[];
+  readonly digest: string;
+  readonly askedAt: number;
+  readonly deadline: number;
+  decision: { answer: Answer; text: string; by: string; at: number } | null;
+  expired: boolean;
+  /** The task went on without an answer. */
+  overtaken: boolean;
+  resumedAt: number | null;
+}
+
+export interface Credential {
+  readonly kind: 'credential';
+  readonly id: string;
+  readonly node: Node;
+  readonly name: string;
+  readonly type: CredentialKind;
+  readonly expiresAt: number | null;
+  closed: Extract<CredentialState, 'revoked' | 'expired' | 'attested'> | null;
+  evidence: string | null;
+}
+
+export interface Deadline {
+  at: number;
+  subject: Node | Run | Effect | Request | Credential;
+}
+
+export interface Operation {
+  readonly id: string;
+  readonly root: Node;
+  readonly owner: string;
+  readonly leaseSeconds: number;
+  readonly compensates: string | null;
+  updatedAt: number;
+  readonly nodes: Map<string, Node>;
+  readonly effects: Map<string, Effect>;
+  readonly requests: Map<string, Request>;
+  readonly credentials: Map<string, Credential>;
+  readonly holds: Map<string, Hold>;
+  readonly agents: Set<string>;
+  firstStop: Stop | null;
+  /** Work that follows from the log, so that it resumes after a crash. */
+  readonly toSweep: Set<Node>;
+  readonly toCancel: Set<Node>;
+  readonly toResume: Set<Request>;
+  readonly toRevoke: Set<Credential>;
+  readonly compensating: Set<Effect>;
+  /** Null while a log is being replayed, when most deadlines are long past. */
+  deadlines: TinyQueue<Deadline> | null;
+}
+
+/** What an event changed. `subtree` stands for a node and every row below it. */
+export type Change = Node | Effect | Request | { kind: 'subtree'; node: Node };
+
+export function find<Item>(items: Map<string, Item>, id: string): Item {
+  const item = items.get(id);
+  if (item === undefined) throw new Refusal('not_found', `Nothing has the id ${id}.`);
+  return item;
+}
+
+/** Every id in an operation starts with the operation's own, so it can be found without an index. */
+export function operationIdOf(id: string): string {
+  const dot = id.indexOf('.');
+  return dot === -1 ? id : id.slice(0, dot);
+}
+
+/** A node and all below it, parents first. */
+export function* subtree(top: Node): Generator<Node> {
+  const queue = [top];
+  for (const node of queue) {
+    yield node;
+    for (const child of node.children) queue.push(child);
+  }
+}
+
+export function argsOf(effect: Effect): Json {
+  return effect.declared.content.args;
+}

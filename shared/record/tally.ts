@@ -1,0 +1,59 @@
+import { addCounts, addMarks, credentialMarks, effectMarks, noCounts, nodeMarks } from './counts.ts';
+import type { Mark } from './counts.ts';
+import { cessationEvidence, credentialState, isReconciled, isRunning, taskState } from './derive.ts';
+import type { Credential, Effect, Node } from './state.ts';
+
+/** Keeps each subtree's totals current, at a cost that depends on depth alone. */
+
+export function tally(node: Node, marks: readonly Mark[], amount: number): void {
+  let underStop = false;
+  for (let above: Node | null = node; above; above = above.parent) {
+    underStop ||= above.stop !== null;
+    addMarks(underStop ? (above.stopped ??= noCounts()) : above.active, marks, amount);
+  }
+}
+
+/** Moves a subtree from the active totals to the stopped ones. Nothing above it may be stopped yet. */
+export function tallyStop(node: Node): void {
+  const moved = { ...node.active };
+  for (let above: Node | null = node; above; above = above.parent) {
+    addCounts(above.active, moved, -1);
+    addCounts((above.stopped ??= noCounts()), moved);
+  }
+}
+
+export function marksOf(subject: Node | Effect | Credential): Mark[] {
+  if (subject.kind === 'effect') return effectMarks(subject.state, isReconciled(subject));
+  if (subject.kind === 'credential') return credentialMarks(credentialState(subject, true));
+  return nodeMarks(taskState(subject), subject.cancellation, cessationEvidence(subject));
+}
+
+/** Runs `change`, and corrects the totals above its subject by the difference that it made. */
+export function retally(subject: Node | Effect | Credential, change: () => void): void {
+  const node = subject.kind === 'node' ? subject : subject.node;
+  const before = marksOf(subject);
+  const slotsBefore = slotsOf(node);
+  change();
+  const after = marksOf(subject);
+  tally(node, without(before, after), -1);
+  tally(node, without(after, before), 1);
+  let gained = slotsOf(node) - slotsBefore;
+  for (let above = node.parent; above && gained !== 0; above = above.parent) {
+    const held = slotsOf(above);
+    above.slotsBelow += gained;
+    gained = slotsOf(above) - held;
+  }
+}
+
+/** A running node with a running descendant is waiting for it, and lends it its own slot. */
+export function slotsOf(node: Node): number {
+  return Math.max(node.slotsBelow, isRunning(node) ? 1 : 0);
+}
+
+export function reserveWork(node: Node, units: number): void {
+  for (let above: Node | null = node; above; above = above.parent) above.work += units;
+}
+
+function without(marks: Mark[], others: Mark[]): Mark[] {
+  return marks.filter((mark) => !others.includes(mark));
+}
