@@ -1,0 +1,52 @@
+import { createLocalJWKSet, jwtVerify } from 'jose';
+import type { JSONWebKeySet } from 'jose';
+import { digestOf } from './chain.ts';
+import type { Entry } from './chain.ts';
+
+export const HEAD_TYPE = 'belay-head+jwt';
+
+/** What the authority signs of a record. */
+export interface Head {
+  operation: string;
+  length: number;
+  hash: string;
+}
+
+export interface SignedRecord {
+  events: Entry[];
+  head: string;
+}
+
+/** Needs no network. Throws, naming the first entry that was changed, removed, moved or cut off. */
+export async function verifyRecord(
+  record: SignedRecord,
+  keys: JSONWebKeySet,
+): Promise<Head & { keyId: string }> {
+  const options = { typ: HEAD_TYPE, algorithms: ['Ed25519'] };
+  const { payload: head, protectedHeader } = await jwtVerify<Head>(
+    record.head,
+    createLocalJWKSet(keys),
+    options,
+  );
+  let previous = '';
+  for (const [seq, { hash, erasable, ...link }] of record.events.entries()) {
+    if (link.seq !== seq || link.previous !== previous || link.stream !== head.operation) {
+      throw new Error(`Entry ${seq} is missing or out of place.`);
+    }
+    if (digestOf(link) !== hash) throw new Error(`Entry ${seq} was changed.`);
+    if (erasable && digestOf(erasable) !== link.erasableDigest) {
+      throw new Error(`The arguments in entry ${seq} were changed.`);
+    }
+    previous = hash;
+  }
+  if (record.events.length !== head.length) {
+    throw new Error(`The record has ${record.events.length} entries, and ${head.length} were signed.`);
+  }
+  if (previous !== head.hash) throw new Error('The entries are not the ones that were signed.');
+  return {
+    operation: head.operation,
+    length: head.length,
+    hash: head.hash,
+    keyId: protectedHeader.kid ?? '',
+  };
+}

@@ -1,0 +1,44 @@
+import { once } from 'node:events';
+import type { ServerResponse } from 'node:http';
+
+/** One open stream of server-sent events. */
+export class EventStream<Message> {
+  readonly signal: AbortSignal;
+  /** Throws once the caller's token is no longer good. */
+  readonly reauthenticate: () => void;
+  readonly #response: ServerResponse;
+
+  constructor(response: ServerResponse, reauthenticate: () => void) {
+    const closed = new AbortController();
+    this.signal = closed.signal;
+    this.reauthenticate = reauthenticate;
+    this.#response = response.once('close', () => closed.abort());
+    response.writeHead(200, {
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-store',
+      'x-accel-buffering': 'no',
+    });
+    response.flushHeaders();
+  }
+
+  /** The reader has not yet taken what was sent. */
+  get congested(): boolean {
+    return this.#response.writableNeedDrain;
+  }
+
+  send(message: Message, id?: string): void {
+    this.#response.write(`${id ? `id: ${id}\n` : ''}data: ${JSON.stringify(message)}\n\n`);
+  }
+
+  comment(): void {
+    this.#response.write(':\n\n');
+  }
+
+  async drained(): Promise<void> {
+    if (this.congested) await once(this.#response, 'drain', { signal: this.signal });
+  }
+
+  end(): void {
+    this.#response.socket?.destroySoon();
+  }
+}

@@ -1,0 +1,19 @@
+import type { BearerOf, Body, CallName, Reply } from '../../../shared/protocol/routes.ts';
+import type { Retry } from '../ledger/ledger.ts';
+import type { Services } from '../services.ts';
+import type { Caller } from './authenticate.ts';
+
+export interface Call<Name extends CallName> {
+  /** The `:id` in the path. It says what is meant, and never who may do it. */
+  id: string;
+  body: Body<Name>;
+  caller: Caller<BearerOf<Name>>;
+  retry: Retry | undefined;
+}
+
+/** Any call in which a person gives a reason. */
+export type ReasonedCall = Omit<Call<'stop'>, 'body'> & { body: { reason: string } };
+
+export type Handlers<Names extends CallName> = {
+  [Name in Names]: (services: Services, call: Call<Name>) => Promise<Reply<Name>>;
+};

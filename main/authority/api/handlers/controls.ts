@@ -1,0 +1,66 @@
+import * as controls from '../../../../shared/record/decide/controls.ts';
+import { decide } from '../../../../shared/record/decide/requests.ts';
+import { stopOver, verdictOn } from '../../../../shared/record/derive.ts';
+import type { Signed } from '../../../../shared/record/events.ts';
+import { find, operationIdOf } from '../../../../shared/record/state.ts';
+import type { Node } from '../../../../shared/record/state.ts';
+import { newId } from '../../ids.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import type { Transaction } from '../../ledger/transaction.ts';
+import { requireCommanderOrOwner } from '../authenticate.ts';
+import type { Handlers, ReasonedCall } from '../handler.ts';
+
+export const controlHandlers: Handlers<'stop' | 'hold' | 'release' | 'attest' | 'decide'> = {
+  stop: ({ ledger }, call) =>
+    control(ledger, call, (transaction, node, act) => {
+      transaction.append(node, controls.stop(node, 'operator', act));
+      return { id: node.id, stoppedAt: stopOver(node)?.at ?? transaction.now, verdict: verdictOn(node) };
+    }),
+
+  hold: ({ ledger }, call) =>
+    control(ledger, call, (transaction, node, act) => {
+      const holdId = newId(operationIdOf(node.id), 'hold');
+      transaction.append(node, controls.hold(node, holdId, act));
+      return { holdId };
+    }),
+
+  release: ({ ledger }, call) =>
+    control(ledger, call, (transaction, node, act) => {
+      transaction.append(node, controls.release(node, call.body.holdId, act));
+      return {};
+    }),
+
+  attest: ({ ledger }, call) =>
+    control(ledger, call, (transaction, node, act) => {
+      transaction.append(node, controls.attest(node, call.body.credentials, act));
+      return {};
+    }),
+
+  decide: ({ ledger }, { id, body, caller, retry }) =>
+    ledger.write({
+      needs: [id],
+      retry,
+      run(transaction) {
+        const request = find(transaction.operation(id).requests, id);
+        transaction.append(request, decide(request, { ...body, by: caller.name }));
+        return { answer: body.answer, text: body.text, by: caller.name, at: transaction.now };
+      },
+    }),
+};
+
+/** A person's action on a node. It goes ahead of whatever agents have queued. */
+function control<Result>(
+  ledger: Ledger,
+  { id, body, caller, retry }: ReasonedCall,
+  run: (transaction: Transaction, node: Node, act: Signed) => Result,
+): Promise<Result> {
+  return ledger.write({
+    needs: [id],
+    urgent: true,
+    retry,
+    run(transaction) {
+      requireCommanderOrOwner(caller, transaction.operation(id));
+      return run(transaction, transaction.node(id), { by: caller.name, reason: body.reason });
+    },
+  });
+}

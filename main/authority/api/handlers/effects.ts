@@ -1,0 +1,121 @@
+import type { Body, Reply } from '../../../../shared/protocol/routes.ts';
+import * as effects from '../../../../shared/record/decide/effects.ts';
+import { effectState } from '../../../../shared/record/derive.ts';
+import type { OperationEvent, Signed } from '../../../../shared/record/events.ts';
+import { Refusal } from '../../../../shared/record/refusal.ts';
+import { find } from '../../../../shared/record/state.ts';
+import type { Effect } from '../../../../shared/record/state.ts';
+import { newId } from '../../ids.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import type { Transaction } from '../../ledger/transaction.ts';
+import { draftOperation } from '../../receipts.ts';
+import { requireCommanderOrOwner } from '../authenticate.ts';
+import type { Call, Handlers, ReasonedCall } from '../handler.ts';
+import { askingRules, recheckReplay, writeAsRun } from '../holder.ts';
+
+type Names = `${'declare' | 'start' | 'report' | 'block' | 'resolve' | 'accept' | 'compensate'}Effect`;
+type EffectReply = Reply<'startEffect'>;
+
+export const effectHandlers: Handlers<Names> = {
+  async declareEffect(services, call) {
+    const declared = await writeAsRun(services, call, (transaction, holder) => {
+      const id = newId(holder.operation.id, 'effect');
+      const wanted = { ...call.body, id, approval: wishOf(call.body.approval) };
+      const events = effects.declare(holder, wanted, askingRules(services, transaction, holder.operation));
+      if (wanted.compensation?.agent) transaction.directory.agent(wanted.compensation.agent);
+      transaction.append(holder.node, events);
+      const { state, request } = transaction.effect(id);
+      return { id, state, requestId: request?.id };
+    });
+    return { ...declared, ticket: services.keys.mint('ticket', declared.id) };
+  },
+
+  startEffect: async ({ ledger }, call) =>
+    ledger.write({
+      needs: [requireOwnTicket(call)],
+      retry: call.retry,
+      run: (transaction) => change(transaction, call.id, (effect) => effects.start(effect, call.body.args)),
+      recheck: (transaction, first) =>
+        recheckReplay(() => effects.restart(transaction.effect(call.id)), first),
+    }),
+
+  reportEffect: async ({ ledger }, call) =>
+    ledger.write({
+      needs: [requireOwnTicket(call)],
+      retry: call.retry,
+      run: (transaction) =>
+        change(transaction, call.id, (effect) => effects.report(effect, { ...call.body, witness: 'agent' })),
+    }),
+
+  blockEffect: ({ ledger }, call) => changeAsPerson(ledger, call, effects.block),
+  acceptEffect: ({ ledger }, call) => changeAsPerson(ledger, call, effects.accept),
+  resolveEffect: ({ ledger }, call) =>
+    changeAsPerson(ledger, call, (effect, act) => effects.resolve(effect, call.body.outcome, act)),
+
+  async compensateEffect(services, { id, body, caller, retry }) {
+    const { action, compensation } = await services.ledger.read(
+      id,
+      (operation) => find(operation.effects, id).declared,
+    );
+    if (!compensation)
+      throw new Refusal('conflict', 'This effect declares no compensation. Undo it by hand and accept it.');
+    const opened = await draftOperation(services, {
+      title: `Compensate ${action}`,
+      agent: compensation.agent,
+      scopes: [compensation.scope],
+      owner: caller.name,
+      by: caller.name,
+      compensates: id,
+    });
+    const linkedId = await services.ledger.write({
+      needs: [id],
+      retry,
+      run(transaction) {
+        const effect = transaction.effect(id);
+        transaction.directory.trustedAgent(compensation.agent);
+        transaction.append(
+          effect,
+          effects.compensate(effect, opened.node, { by: caller.name, reason: body.reason }),
+        );
+        return transaction.open(opened).id;
+      },
+    });
+    return { id: linkedId, grant: services.keys.mint('grant', linkedId) };
+  },
+};
+
+function wishOf(approval: Body<'declareEffect'>['approval']): effects.Declaration['approval'] {
+  if (typeof approval === 'boolean') return approval ? {} : undefined;
+  return typeof approval === 'string' ? { question: approval || undefined } : approval;
+}
+
+function requireOwnTicket({ id, caller }: Pick<Call<'startEffect'>, 'id' | 'caller'>): string {
+  if (caller.effectId !== id) throw new Refusal('forbidden', 'This ticket is for another effect.');
+  return id;
+}
+
+function change(
+  transaction: Transaction,
+  id: string,
+  decide: (effect: Effect) => OperationEvent[],
+): EffectReply {
+  const effect = transaction.effect(id);
+  transaction.append(effect, decide(effect));
+  return { id, state: effectState(effect) };
+}
+
+function changeAsPerson(
+  ledger: Ledger,
+  { id, body, caller, retry }: ReasonedCall,
+  decide: (effect: Effect, act: Signed) => OperationEvent[],
+): Promise<EffectReply> {
+  return ledger.write({
+    needs: [id],
+    urgent: true,
+    retry,
+    run(transaction) {
+      requireCommanderOrOwner(caller, transaction.operation(id));
+      return change(transaction, id, (effect) => decide(effect, { by: caller.name, reason: body.reason }));
+    },
+  });
+}

@@ -1,0 +1,67 @@
+import { renewLease } from '../../../shared/record/deadlines.ts';
+import { contradict } from '../../../shared/record/decide/controls.ts';
+import type { AskingRules } from '../../../shared/record/decide/requests.ts';
+import type { Holder } from '../../../shared/record/decide/work.ts';
+import { Refusal } from '../../../shared/record/refusal.ts';
+import { find } from '../../../shared/record/state.ts';
+import type { Operation } from '../../../shared/record/state.ts';
+import { digestOf } from '../../audit/chain.ts';
+import { newId } from '../ids.ts';
+import type { Retry } from '../ledger/ledger.ts';
+import type { Transaction } from '../ledger/transaction.ts';
+import type { Services } from '../services.ts';
+import type { RunId } from './authenticate.ts';
+
+/** Finds the run behind a claim token. Any call with one renews its lease, and shows that it is still at work. */
+export function hearFrom({ ledger, log }: Services, operation: Operation, { nodeId, runId }: RunId): Holder {
+  const node = find(operation.nodes, nodeId);
+  const run = node.runs.find(({ id }) => id === runId);
+  if (run) renewLease(operation, run, ledger.clock());
+  if (run && node.attestation) {
+    const reopen = (transaction: Transaction): void =>
+      transaction.append(node, contradict(transaction.node(nodeId), runId));
+    ledger.write({ needs: [nodeId], urgent: true, run: reopen }).catch((error: unknown) => {
+      log.error({ err: error, nodeId }, 'could not record that attested work is still running');
+    });
+  }
+  return { operation, node, runId };
+}
+
+/** A write made with a claim token. */
+export function writeAsRun<Result>(
+  services: Services,
+  { caller, retry }: { caller: RunId; retry?: Retry },
+  run: (transaction: Transaction, holder: Holder) => Result,
+  recheck?: (holder: Holder, result: Result) => void,
+): Promise<Result> {
+  const hear = (transaction: Transaction): Holder =>
+    hearFrom(services, transaction.operation(caller.nodeId), caller);
+  return services.ledger.write({
+    needs: [caller.nodeId],
+    retry,
+    run: (transaction) => run(transaction, hear(transaction)),
+    recheck(transaction, result) {
+      const holder = hear(transaction);
+      recheck?.(holder, result);
+    },
+  });
+}
+
+export function askingRules(
+  { config }: Services,
+  transaction: Transaction,
+  operation: Operation,
+): AskingRules {
+  return { gates: config.gates, now: transaction.now, requestId: newId(operation.id, 'request'), digestOf };
+}
+
+/** Checks a replay again. A refusal carries the first answer, so the caller can report that nothing began. */
+export function recheckReplay(admit: () => void, recorded: object): void {
+  try {
+    admit();
+  } catch (error) {
+    throw error instanceof Refusal
+      ? new Refusal(error.code, error.message, { ...error.extra, recorded })
+      : error;
+  }
+}

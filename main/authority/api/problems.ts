@@ -1,0 +1,31 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyError, FastifyReply } from 'fastify';
+import { MAX_BODY_BYTES } from '../../../shared/protocol/fields.ts';
+import type { Problem } from '../../../shared/protocol/routes.ts';
+import { Refusal, REFUSAL_STATUS } from '../../../shared/record/refusal.ts';
+
+export function problemOf(refusal: Refusal): Problem {
+  const { code, message: detail, retryable, extra } = refusal;
+  const status = REFUSAL_STATUS[code];
+  return { status, code, title: STATUS_CODES[status] ?? code, detail, retryable, ...extra };
+}
+
+export function sendProblem(reply: FastifyReply, refusal: Refusal): void {
+  const problem = problemOf(refusal);
+  if (problem.code === 'unauthenticated') reply.header('www-authenticate', 'Bearer realm="belay"');
+  if (problem.retryable) reply.header('retry-after', 1);
+  void reply.code(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+}
+
+/** What the caller is told of an error. A fault of the authority's own is not described to it. */
+export function refusalOf(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  const { statusCode = 500, message } = error as FastifyError;
+  if (statusCode === 413) return tooLarge();
+  if (statusCode < 500) return new Refusal('invalid_request', message);
+  return new Refusal('internal', 'The authority failed. Its log has the cause.');
+}
+
+export function tooLarge(): Refusal {
+  return new Refusal('too_large', `A body has at most ${MAX_BODY_BYTES} bytes.`, { limit: 'body' });
+}

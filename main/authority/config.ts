@@ -1,0 +1,121 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+import * as z from 'zod';
+import * as field from '../../shared/protocol/fields.ts';
+import { scopeFault } from '../../shared/record/scope.ts';
+import { isLoopback } from '../a2a/address.ts';
+
+const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
+
+/** Text in which `${NAME}` stands for an environment variable, so that the file need hold no secret. */
+const secretText = z.string().transform((text, context) =>
+  text
+    .replace(/\$\{(\w+)\}/g, (_whole, name: string) => {
+      const value = process.env[name]?.trim();
+      if (!value)
+        context.addIssue({ code: 'custom', message: `the environment variable ${name} is not set` });
+      return value ?? '';
+    })
+    .trim(),
+);
+
+const url = secretText
+  .pipe(field.httpUrl)
+  .refine(
+    (text) => !URL.canParse(text) || /^https:/i.test(text) || isLoopback(new URL(text)),
+    'must be https, unless it is on loopback',
+  );
+
+const headerName = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[a-z\d-]+$/, 'is not a header name');
+const headers = z.record(
+  headerName,
+  secretText.pipe(z.string().regex(/^[ -~]*$/, 'must be one line of ASCII')),
+);
+
+const gatewayRoute = z.strictObject({
+  methods: z.array(z.string().trim().toUpperCase().pipe(z.enum(METHODS))).min(1),
+  path: z.string().regex(/^\/[^*]*\*?$/, 'must start with / and have * only at its end'),
+  scope: z.string().refine((scope) => {
+    const sample = scope.replace(/\{(path|rest)\}/g, 'x');
+    return !scopeFault(sample) && !/[*{}]/.test(sample);
+  }, 'must be a scope without *, in which only {path} and {rest} are filled in'),
+  /** For a search that is sent as a POST. */
+  readOnly: z.boolean().default(false),
+  cost: z.int().min(0).default(0),
+});
+
+const gateway = z.strictObject({
+  kind: z.literal('gateway'),
+  upstream: url.refine((text) => !/[?#@]/.test(text), 'must have no query, fragment or user name'),
+  headers,
+  forwardHeaders: z.array(headerName).default([]),
+  routes: z.array(gatewayRoute).min(1),
+  timeoutSeconds: z.int().min(1).max(3600).default(60),
+});
+
+const oauth = z.strictObject({
+  issuer: url,
+  clientId: secretText,
+  clientSecret: secretText,
+  clientAuthentication: z.enum(['basic', 'post']).default('basic'),
+  /** Sent with a token request, such as `scope`, `resource` or `audience`. */
+  parameters: z.record(z.string(), z.string()).default({}),
+  /** In place of discovery. */
+  endpoints: z
+    .strictObject({ token: url.optional(), revocation: url.optional(), introspection: url.optional() })
+    .optional(),
+});
+
+const issued = { scope: field.scope, oauth: oauth.optional(), lifetimeSeconds: field.ttlSeconds.optional() };
+
+const revocable = z
+  .strictObject({
+    kind: z.literal('revocable'),
+    ...issued,
+    webhook: z.strictObject({ url, headers: headers.default({}) }).optional(),
+  })
+  .refine((credential) => credential.oauth ?? credential.webhook, 'needs oauth or webhook, to be revoked by');
+
+const expiring = z
+  .strictObject({ kind: z.literal('expiring'), ...issued })
+  .refine((credential) => credential.oauth ?? credential.lifetimeSeconds, 'needs oauth or lifetimeSeconds');
+
+const config = z.strictObject({
+  gates: z
+    .array(z.strictObject({ scope: field.scope, deadlineSeconds: field.ttlSeconds.optional() }))
+    .default([]),
+  credentials: z
+    .record(field.name, z.discriminatedUnion('kind', [gateway, revocable, expiring]))
+    .default({})
+    .transform((byName) => new Map(Object.entries(byName))),
+});
+
+export type Config = z.output<typeof config>;
+export type GatewayConfig = z.output<typeof gateway>;
+export type OauthConfig = z.output<typeof oauth>;
+export type IssuedConfig = z.output<typeof revocable> | z.output<typeof expiring>;
+
+export function parseConfig(value: unknown): Config {
+  const { success, data, error } = config.safeParse(value ?? {});
+  if (success) return data;
+  throw new Error(
+    error.issues
+      .map(({ path, message }) => `${z.core.toDotPath(path) || 'top level'}: ${message}`)
+      .join('; '),
+  );
+}
+
+/** YAML, or JSON, which is YAML too. */
+export function readConfig(file: string): Config {
+  try {
+    return parseConfig(parse(new TextDecoder().decode(readFileSync(file))));
+  } catch (error) {
+    // A YAML error goes on to quote the line, which may hold a secret.
+    const [cause] = (error as Error).message.split('\n');
+    throw new Error(`Cannot use the configuration ${file}: ${cause}`, { cause: error });
+  }
+}

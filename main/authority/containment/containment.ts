@@ -1,0 +1,85 @@
+import { HEARTBEAT_MS } from '../../../shared/protocol/rows.ts';
+import { concludeCompensation } from '../../../shared/record/decide/effects.ts';
+import type { Effect, Operation } from '../../../shared/record/state.ts';
+import { Revocations } from '../credentials/revocations.ts';
+import type { Services } from '../services.ts';
+import { chaseCancels } from './cancels.ts';
+import type { CancelAtUrl } from './cancels.ts';
+import { Chores } from './chores.ts';
+import { sweepStop } from './sweep.ts';
+
+const ROUND_MS = 200;
+
+/** The work that follows from the log. It keeps nothing of its own, so after a crash it carries on. */
+export class Containment {
+  readonly chores: Chores;
+  readonly #services: Services;
+  readonly #cancelAtUrl: CancelAtUrl;
+  readonly #revocations: Revocations;
+  #timers: NodeJS.Timeout[] = [];
+
+  constructor(services: Services, cancelAtUrl: CancelAtUrl) {
+    this.chores = new Chores(services.log);
+    this.#services = services;
+    this.#cancelAtUrl = cancelAtUrl;
+    this.#revocations = new Revocations(services, this.chores);
+    services.ledger.on('committed', (changes) => {
+      for (const operation of changes.keys()) this.#sweep(operation);
+    });
+  }
+
+  start(): void {
+    this.#timers = [
+      setInterval(() => this.round(), ROUND_MS),
+      setInterval(() => this.heartbeat(), HEARTBEAT_MS),
+    ];
+  }
+
+  round(): void {
+    const { ledger } = this.#services;
+    this.chores.start('deadlines', () => ledger.tick());
+    this.chores.start('round', () => ledger.look(() => this.#visitAll()));
+  }
+
+  heartbeat(): void {
+    const { ledger, controlStreams } = this.#services;
+    this.chores.start('heartbeat', () => ledger.look(() => controlStreams.heartbeat()));
+    this.chores.start('wake', () => ledger.wake());
+  }
+
+  async close(): Promise<void> {
+    for (const timer of this.#timers) clearInterval(timer);
+    await this.chores.close();
+  }
+
+  #visitAll(): void {
+    for (const operation of this.#services.ledger.operations()) {
+      this.#sweep(operation);
+      if (operation.toCancel.size > 0)
+        chaseCancels(this.#services, this.chores, operation, this.#cancelAtUrl);
+      for (const credential of operation.toRevoke) this.#revocations.chase(credential);
+      for (const effect of operation.compensating) this.#followCompensation(effect);
+    }
+  }
+
+  #sweep(operation: Operation): void {
+    for (const top of operation.toSweep) {
+      const { stop } = top;
+      if (stop) this.chores.start(`sweep ${top.id}`, () => sweepStop(this.#services.ledger, top, stop));
+    }
+  }
+
+  #followCompensation({ id, reconciliation }: Effect): void {
+    const linkedId = reconciliation?.operationId;
+    if (!linkedId) return;
+    this.chores.start(`compensation ${id}`, () =>
+      this.#services.ledger.write({
+        needs: [id, linkedId],
+        run(transaction) {
+          const effect = transaction.effect(id);
+          transaction.append(effect, concludeCompensation(effect, transaction.operation(linkedId)));
+        },
+      }),
+    );
+  }
+}

@@ -1,0 +1,87 @@
+import { once } from 'node:events';
+import type { Orders } from '../../../shared/protocol/control.ts';
+import type { Change, Operation } from '../../../shared/record/state.ts';
+import type { EventStream } from '../api/event-stream.ts';
+import type { Keys } from '../keys.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+import { noOrders, OrderBook } from './orders.ts';
+
+type Stream = Pick<EventStream<Orders>, 'send' | 'signal' | 'congested' | 'reauthenticate' | 'end'>;
+
+/** The streams that guards have dialled. An order goes out when it arises, and again until it is acknowledged. */
+export class ControlStreams {
+  readonly #byAgent = new Map<string, Set<Stream>>();
+  readonly #ledger: Ledger;
+  readonly #keys: Keys;
+
+  constructor(ledger: Ledger, keys: Keys) {
+    this.#ledger = ledger;
+    this.#keys = keys;
+    ledger.on('committed', (changes) => this.#sendNew(changes));
+  }
+
+  isConnected(agent: string): boolean {
+    return (this.#byAgent.get(agent)?.size ?? 0) > 0;
+  }
+
+  /** Resolves when the stream has closed. */
+  async serve(agent: string, stream: Stream): Promise<void> {
+    const closed = once(stream.signal, 'abort');
+    const streams = this.#byAgent.get(agent) ?? new Set();
+    this.#byAgent.set(agent, streams.add(stream));
+    await this.#ledger.look(() => stream.send(this.#outstanding(agent).get(agent) ?? noOrders()));
+    await closed;
+    streams.delete(stream);
+  }
+
+  /** A quarantined agent's stream ends only here, after it has been sent its stops. */
+  heartbeat(): void {
+    const outstanding = this.#outstanding();
+    for (const [agent, streams] of this.#byAgent) {
+      for (const stream of streams) {
+        if (!stream.congested) stream.send(outstanding.get(agent) ?? noOrders());
+        try {
+          stream.reauthenticate();
+        } catch {
+          streams.delete(stream);
+          stream.end();
+        }
+      }
+    }
+  }
+
+  #outstanding(onlyFor?: string): Map<string, Orders> {
+    const book = new OrderBook();
+    for (const operation of this.#ledger.operations()) {
+      if (onlyFor !== undefined && !operation.agents.has(onlyFor)) continue;
+      for (const node of operation.toCancel) if (this.isConnected(node.agent)) book.addStop(node);
+      for (const request of operation.toResume) book.addResume(request);
+      this.#addCompensation(book, operation);
+    }
+    return book.byAgent;
+  }
+
+  #addCompensation(book: OrderBook, operation: Operation): void {
+    if (operation.compensates === null || operation.root.claimed) return;
+    // The original stays in memory for as long as its effect is being compensated.
+    const effect = this.#ledger.resident(operation.compensates)?.effects.get(operation.compensates);
+    if (effect) book.addCompensation(this.#keys, effect, operation);
+  }
+
+  #sendNew(committed: Map<Operation, Change[]>): void {
+    const book = new OrderBook();
+    for (const [operation, changes] of committed) {
+      this.#addCompensation(book, operation);
+      if (operation.toCancel.size + operation.toResume.size === 0) continue;
+      const nodes = new Set(changes.map((change) => (change.kind === 'node' ? change : change.node)));
+      const released = changes.some(({ kind }) => kind === 'subtree');
+      const requests = released ? [...operation.toResume] : [...nodes].flatMap((node) => node.requests);
+      for (const node of nodes)
+        if (node.cancellation === 'requested' && operation.toCancel.has(node)) book.addStop(node);
+      for (const request of requests) if (operation.toResume.has(request)) book.addResume(request);
+    }
+    for (const [agent, orders] of book.byAgent) {
+      for (const stream of this.#byAgent.get(agent) ?? []) stream.send(orders);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import { sweep } from '../../../shared/record/decide/controls.ts';
+import { subtree } from '../../../shared/record/state.ts';
+import type { Node, Stop } from '../../../shared/record/state.ts';
+import type { Ledger } from '../ledger/ledger.ts';
+
+const NODES_PER_COMMIT = 2000;
+
+/** Logs what a stop means for each node under it, a part at a time, so that other writes get through. */
+export async function sweepStop(ledger: Ledger, top: Node, stop: Stop): Promise<void> {
+  const nodes = subtree(top);
+  for (let done = false; !done;) {
+    done = await ledger.write({
+      needs: [top.id],
+      urgent: true,
+      run(transaction) {
+        const part: Node[] = [];
+        for (let next = nodes.next(); !next.done; next = nodes.next()) {
+          if (part.push(transaction.node(next.value.id)) === NODES_PER_COMMIT) break;
+        }
+        transaction.append(top, sweep(part, stop));
+        if (part.length === NODES_PER_COMMIT) return false;
+        transaction.append(top, [{ type: 'stop-swept', node: top.id }]);
+        return true;
+      },
+    });
+  }
+}

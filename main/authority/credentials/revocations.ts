@@ -1,0 +1,64 @@
+import pLimit from 'p-limit';
+import type { LimitFunction } from 'p-limit';
+import { backoffMs } from '../../../shared/protocol/backoff.ts';
+import { needsRevoking, reportRevocation } from '../../../shared/record/decide/credentials.ts';
+import { find } from '../../../shared/record/state.ts';
+import type { Credential } from '../../../shared/record/state.ts';
+import type { Chores } from '../containment/chores.ts';
+import type { Services } from '../services.ts';
+import { describeFailure } from './issuer.ts';
+
+const AT_ONCE_PER_ISSUER = 16;
+const LONGEST_WAIT_MS = 30_000;
+
+/** Revokes until it works. A credential stays `live`, with the last failure shown, until then. */
+export class Revocations {
+  readonly #services: Services;
+  readonly #chores: Chores;
+  readonly #failed = new WeakMap<Credential, { failures: number; retryAt: number }>();
+  /** One for each issuer, so that one that hangs delays no other. */
+  readonly #limits = new Map<string, LimitFunction>();
+
+  constructor(services: Services, chores: Chores) {
+    this.#services = services;
+    this.#chores = chores;
+  }
+
+  chase(credential: Credential): void {
+    if (!needsRevoking(credential) || (this.#failed.get(credential)?.retryAt ?? 0) > performance.now())
+      return;
+    const limit = this.#limits.get(credential.name) ?? pLimit(AT_ONCE_PER_ISSUER);
+    this.#limits.set(credential.name, limit);
+    this.#chores.start(`revoke ${credential.id}`, () => limit(() => this.#attempt(credential)));
+  }
+
+  async #attempt(credential: Credential): Promise<void> {
+    if (this.#chores.signal.aborted) return;
+    const { id } = credential;
+    const { revoked, evidence } = await this.#revoke(credential).then(
+      (proof) => ({ revoked: true, evidence: proof }),
+      (error: unknown) => ({ revoked: false, evidence: `Not revoked yet: ${describeFailure(error)}.` }),
+    );
+    const failures = (this.#failed.get(credential)?.failures ?? 0) + 1;
+    this.#failed.set(credential, {
+      failures,
+      retryAt: performance.now() + backoffMs(failures, 500, LONGEST_WAIT_MS),
+    });
+    await this.#services.ledger.write({
+      needs: [id],
+      run(transaction) {
+        const current = find(transaction.operation(id).credentials, id);
+        transaction.append(current, reportRevocation(current, revoked, evidence));
+      },
+    });
+  }
+
+  async #revoke({ id, name }: Credential): Promise<string> {
+    const { issuers, ledger, keys } = this.#services;
+    const issuer = issuers.get(name);
+    const sealed = await ledger.store.lookup('secret', id);
+    if (!issuer) throw new Error(`the configuration no longer has ${name}`);
+    if (!sealed) throw new Error('the token is not in the store');
+    return issuer.revoke(await keys.unseal(sealed), id, this.#chores.signal);
+  }
+}

@@ -1,0 +1,80 @@
+import type { Changes } from '../../../shared/protocol/rows.ts';
+import { subtree } from '../../../shared/record/state.ts';
+import type { Change, Effect, Node, Operation, Request } from '../../../shared/record/state.ts';
+import { effectRow, nodeRow, operationRow, requestRow } from '../rows.ts';
+
+const PAGE_ROWS = 1000;
+/** Effects and requests carry arguments of up to a megabyte, so fewer go in one message. */
+const PAGE_ROWS_WITH_ARGUMENTS = 200;
+
+/** What one reader has yet to be sent. A row that changes many times is here once. */
+export class Backlog {
+  readonly #operations = new Set<Operation>();
+  readonly #subtrees = new Set<Node>();
+  readonly #requests = new Set<Request>();
+  readonly #effects = new Set<Effect>();
+  readonly #nodes = new Set<Node>();
+
+  get size(): number {
+    return (
+      this.#operations.size +
+      this.#subtrees.size +
+      this.#requests.size +
+      this.#effects.size +
+      this.#nodes.size
+    );
+  }
+
+  add(operation: Operation, changes: Change[]): void {
+    this.#operations.add(operation);
+    for (const change of changes) {
+      // Walked later, so that a stop's answer does not wait for it.
+      if (change.kind === 'subtree') this.#subtrees.add(change.node);
+      else if (change.kind === 'node') this.#nodes.add(change);
+      else if (change.kind === 'effect') this.#effects.add(change);
+      else this.#requests.add(change);
+    }
+  }
+
+  addChangedAfter(operation: Operation, position: number): void {
+    const changed = (row: { position: number }): boolean => row.position > position;
+    const nodes = [...operation.nodes.values()];
+    const rows = [...operation.requests.values(), ...operation.effects.values(), ...nodes];
+    const subtrees = nodes.filter((node) => node.subtreePosition > position);
+    this.add(operation, [
+      ...rows.filter(changed),
+      ...subtrees.map((node) => ({ kind: 'subtree', node }) as const),
+    ]);
+  }
+
+  /** Summaries and requests come first, so that the queue and Stop work long before a large tree has arrived. */
+  takePage(): Pick<Changes, 'operations' | 'requests' | 'effects' | 'nodes' | 'remaining'> {
+    const operations = take(this.#operations, PAGE_ROWS).map(operationRow);
+    const caughtUp = this.#operations.size === 0;
+    if (caughtUp) this.#walkSubtrees();
+    const requests = caughtUp ? take(this.#requests, PAGE_ROWS_WITH_ARGUMENTS).map(requestRow) : [];
+    const effects = caughtUp ? take(this.#effects, PAGE_ROWS_WITH_ARGUMENTS).map(effectRow) : [];
+    const nodes = caughtUp ? take(this.#nodes, PAGE_ROWS).map(nodeRow) : [];
+    return { operations, requests, effects, nodes, remaining: this.size };
+  }
+
+  #walkSubtrees(): void {
+    for (const top of take(this.#subtrees, Infinity)) {
+      for (const node of subtree(top)) {
+        this.#nodes.add(node);
+        for (const effect of node.effects) this.#effects.add(effect);
+        for (const request of node.requests) this.#requests.add(request);
+      }
+    }
+  }
+}
+
+function take<Item>(items: Set<Item>, most: number): Item[] {
+  const taken: Item[] = [];
+  for (const item of items) {
+    if (taken.length === most) break;
+    taken.push(item);
+    items.delete(item);
+  }
+  return taken;
+}

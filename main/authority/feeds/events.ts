@@ -1,0 +1,29 @@
+import { setImmediate } from 'node:timers/promises';
+import type { EventStream } from '../api/event-stream.ts';
+import type { Entry } from '../../audit/chain.ts';
+import { publishEntry } from '../ledger/stream.ts';
+import type { Services } from '../services.ts';
+import { cursorAt, nextCommit, positionOf } from './cursor.ts';
+
+const PAGE = 500;
+
+/** The log itself, entry by entry. Without a cursor from this history, it starts at the beginning. */
+export async function followEvents(
+  services: Services,
+  stream: EventStream<Entry>,
+  cursor?: string,
+): Promise<void> {
+  const { ledger, authorityId } = services;
+  let position = (await positionOf(services, cursor)) ?? 0;
+  while (!stream.signal.aborted) {
+    const entries = await ledger.store.follow(position, PAGE);
+    stream.reauthenticate();
+    if (entries.length === 0) stream.comment();
+    for (const entry of entries) {
+      stream.send(publishEntry(entry), cursorAt(authorityId, entry));
+      position = entry.position;
+      if (stream.congested) await stream.drained();
+    }
+    await (position < ledger.head.position ? setImmediate() : nextCommit(ledger, stream));
+  }
+}

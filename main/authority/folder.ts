@@ -1,0 +1,15 @@
+import { join } from 'node:path';
+
+/** Where an authority keeps its files, inside a data folder. */
+export function authorityFiles(home: string) {
+  const folder = join(home, 'authority');
+  return {
+    folder,
+    database: join(folder, 'authority.sqlite'),
+    secret: join(folder, 'secret'),
+    adminToken: join(folder, 'admin-token'),
+    accessLog: join(folder, 'gateway-access.jsonl'),
+  };
+}
+
+export const DEFAULT_PORT = 7420;

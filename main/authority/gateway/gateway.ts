@@ -1,0 +1,168 @@
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { PassThrough } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Logger } from 'pino';
+import { Agent } from 'undici';
+import type { Dispatcher } from 'undici';
+import { MAX_BODY_BYTES } from '../../../shared/protocol/fields.ts';
+import { gatesOn } from '../../../shared/record/decide/gates.ts';
+import { Refusal } from '../../../shared/record/refusal.ts';
+import { authenticate, bearerOf } from '../api/authenticate.ts';
+import { refusalOf, tooLarge } from '../api/problems.ts';
+import type { Services } from '../services.ts';
+import { admitEffect, admitRead, reportOutcome } from './admission.ts';
+import { resolveTarget, upstreamPath } from './target.ts';
+import type { Target } from './target.ts';
+import { Transfers } from './transfers.ts';
+import type { Transfer } from './transfers.ts';
+
+const PREFIX = '/v1/gateway/';
+/** Hop-by-hop headers, and a cookie, which would be a credential that outlives a stop. */
+const WITHHELD_HEADERS =
+  /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|set-cookie2?|authorization)$/;
+/** With these, no connection was ever made. */
+const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
+
+interface Gateway {
+  services: Services;
+  upstreams: Dispatcher;
+}
+
+/** Forwards an agent's calls with secrets that the agent never holds, and checks the record on each. */
+export function addGateway(api: FastifyInstance, services: Services, accessLog: Logger): void {
+  const gateway = { services, upstreams: new Agent() };
+  const transfers = new Transfers(services.ledger);
+  api.addHook('onClose', () => gateway.upstreams.destroy());
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser('*', (_request, _body, done) => done(null));
+  api.all(`${PREFIX}*`, async (request, reply) => {
+    const run = authenticate(services, 'claim', bearerOf(request.headers.authorization));
+    const transfer = transfers.open(run);
+    const access = { node: run.nodeId, method: request.method, path: request.url.split('?')[0] };
+    reply.raw.once(
+      'close',
+      () => reply.raw.writableFinished || transfer.cut.abort(new Error('the agent hung up')),
+    );
+    try {
+      accessLog.info({ ...access, ...(await serve(gateway, transfer, request, reply)) });
+    } catch (error) {
+      accessLog.info({ ...access, refused: refusalOf(error).code });
+      throw error;
+    } finally {
+      transfers.close(transfer);
+    }
+  });
+}
+
+function targetOf({ config }: Services, { method, url, headers }: FastifyRequest): Target {
+  const [, name = '', rest = ''] = /^([^/?]*)(.*)$/s.exec(url.slice(PREFIX.length)) ?? [];
+  const credential = config.credentials.get(name);
+  if (credential?.kind !== 'gateway')
+    throw new Refusal('not_found', `The gateway has no upstream named ${name}.`);
+  return resolveTarget(name, credential, method, rest, headers);
+}
+
+async function serve(
+  gateway: Gateway,
+  transfer: Transfer,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<object> {
+  const { services } = gateway;
+  const target = targetOf(services, request);
+  const gated = gatesOn(services.config.gates, target.scope).length > 0;
+  const approvedBody = gated ? await readWhole(request.raw) : undefined;
+  let effectId: string | undefined;
+  if (gated || target.mutates) effectId = await admitEffect(services, transfer.run, target, approvedBody);
+  else await admitRead(services, transfer.run, target);
+
+  const { signal } = transfer.cut;
+  const response = await forward(gateway, target, approvedBody ?? streamOf(request.raw), signal, effectId);
+  const { statusCode: status, body } = response;
+  reply.hijack().raw.writeHead(status, passOn(response.headers, effectId));
+  let bytes = 0;
+  body.on('data', (chunk: Buffer) => (bytes += chunk.length));
+  const complete = await pipeline(body, reply.raw, { signal }).then(
+    () => true,
+    () => false,
+  );
+  return { scope: target.scope, effect: effectId, status, bytes, complete };
+}
+
+/** One try. The outcome of an effect is on the record before the agent hears it. */
+async function forward(
+  { services, upstreams }: Gateway,
+  target: Target,
+  body: Buffer | PassThrough | undefined,
+  signal: AbortSignal,
+  effectId: string | undefined,
+): Promise<Dispatcher.ResponseData> {
+  const report = async (outcome: 'done' | 'failed' | 'unknown', detail: string): Promise<void> => {
+    // If this cannot be stored, the effect times out as unknown. The agent must not hear "nothing happened".
+    if (effectId) await reportOutcome(services, effectId, outcome, detail).catch(() => {});
+  };
+  const cutBeforeSending = signal.aborted;
+  let response: Dispatcher.ResponseData;
+  try {
+    signal.throwIfAborted();
+    response = await upstreams.request({ ...requestOf(target), body, signal });
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    const unsent = cutBeforeSending || NEVER_SENT.has(code);
+    const detail = `${unsent ? 'Never sent' : 'Sent, with no answer'}: ${message || code}`;
+    await report(unsent ? 'failed' : 'unknown', detail);
+    const refusal =
+      error instanceof Refusal
+        ? error.code
+        : code.includes('TIMEOUT')
+          ? 'upstream_timeout'
+          : 'upstream_failed';
+    throw new Refusal(refusal, detail, { effectId });
+  }
+  // The body can fail while the outcome is being stored. The pipeline that follows deals with that.
+  response.body.on('error', () => {});
+  await report(outcomeOf(response.statusCode), `The upstream answered HTTP ${response.statusCode}.`);
+  return response;
+}
+
+function requestOf(target: Target): Dispatcher.RequestOptions {
+  const { upstream, headers, timeoutSeconds } = target.config;
+  return {
+    origin: new URL(upstream).origin,
+    path: upstreamPath(target),
+    method: target.method,
+    headers: { ...target.headers, ...headers },
+    idempotent: false,
+    headersTimeout: timeoutSeconds * 1000,
+    bodyTimeout: timeoutSeconds * 1000,
+  };
+}
+
+/** A server that fails or times out may have acted first. Of the redirects, only 303 says that it did. */
+function outcomeOf(status: number): 'done' | 'failed' | 'unknown' {
+  if (status < 300 || status === 303) return 'done';
+  return status >= 400 && status < 500 && status !== 408 ? 'failed' : 'unknown';
+}
+
+/** Through a stream of its own, so that a failed upstream does not take the agent's connection with it. */
+function streamOf(request: IncomingMessage): PassThrough | undefined {
+  const hasBody = 'transfer-encoding' in request.headers || Number(request.headers['content-length']) > 0;
+  return hasBody ? request.pipe(new PassThrough()) : undefined;
+}
+
+async function readWhole(request: IncomingMessage): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function passOn(headers: IncomingHttpHeaders, effectId: string | undefined): IncomingHttpHeaders {
+  const passed = Object.fromEntries(Object.entries(headers).filter(([name]) => !WITHHELD_HEADERS.test(name)));
+  return effectId ? { ...passed, 'belay-effect': effectId } : passed;
+}

@@ -1,0 +1,49 @@
+import { nanoid } from 'nanoid';
+import { canonical, sha256 } from '../../audit/chain.ts';
+import type { Entry, Erasable, Link } from '../../audit/chain.ts';
+import type { StoredEntry } from '../store/store.ts';
+
+/** A hash-chained log, and the state that it adds up to. */
+export interface Stream<State> {
+  readonly id: string;
+  readonly state: State;
+  /** Its last entry. */
+  head: { seq: number; hash: string; position: number };
+}
+
+export const BEFORE_FIRST_ENTRY = { seq: -1, hash: '', position: 0 };
+
+export function appendEntry(
+  stream: Stream<unknown>,
+  { content, ...event }: { type: string; content?: unknown },
+  at: number,
+  position: number,
+): StoredEntry {
+  const seq = stream.head.seq + 1;
+  const erasable = content === undefined ? null : canonical({ salt: nanoid(), content });
+  const erasableDigest = erasable === null ? undefined : sha256(erasable);
+  const link = canonical({
+    stream: stream.id,
+    seq,
+    at,
+    previous: stream.head.hash,
+    event,
+    erasableDigest,
+  } satisfies Link);
+  const hash = sha256(link);
+  stream.head = { seq, hash, position };
+  return { position, stream: stream.id, seq, link, erasable, hash };
+}
+
+/** An entry as it is shown to a reader who may want to verify it. */
+export function publishEntry(stored: StoredEntry): Entry {
+  const erasable = stored.erasable === null ? undefined : (JSON.parse(stored.erasable) as Erasable);
+  return { ...(JSON.parse(stored.link) as Link), hash: stored.hash, erasable };
+}
+
+/** An entry's event, whole again. */
+export function readEntry(stored: StoredEntry): { event: unknown; at: number } {
+  const { event, at } = JSON.parse(stored.link) as Link;
+  if (stored.erasable === null) return { event, at };
+  return { event: { ...event, content: (JSON.parse(stored.erasable) as Erasable).content }, at };
+}

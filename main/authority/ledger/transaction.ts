@@ -1,0 +1,119 @@
+import { apply, createOperation } from '../../../shared/record/apply/index.ts';
+import { armDeadlines, dueEvents } from '../../../shared/record/deadlines.ts';
+import type { Opened, OperationEvent } from '../../../shared/record/events.ts';
+import { find, operationIdOf } from '../../../shared/record/state.ts';
+import type { Change, Effect, Node, Operation } from '../../../shared/record/state.ts';
+import type { Directory, DirectoryEvent } from '../directory.ts';
+import type { Commit, Lookup, LookupKind, StoredEntry } from '../store/store.ts';
+import { stamp, wakeAt } from './memory.ts';
+import type { Memory } from './memory.ts';
+import { appendEntry, BEFORE_FIRST_ENTRY } from './stream.ts';
+import type { Stream } from './stream.ts';
+
+export function taskKey(agent: string, taskId: string): string {
+  return `${agent} ${taskId}`;
+}
+
+/** One group of writes. Events reach memory at once, so that each write sees those before it. */
+export class Transaction {
+  readonly now: number;
+  readonly changes = new Map<Operation, Change[]>();
+  readonly entries: StoredEntry[] = [];
+  readonly #lookups = new Map<string, Lookup>();
+  readonly #holders: Commit['holders'] = [];
+  readonly #memory: Memory;
+  readonly #lastPosition: number;
+
+  constructor(memory: Memory, lastPosition: number, now: number) {
+    this.#memory = memory;
+    this.#lastPosition = lastPosition;
+    this.now = now;
+  }
+
+  get directory(): Directory {
+    return this.#memory.directory.state;
+  }
+
+  /** The operation that an id belongs to, with everything that the clock has brought already logged. */
+  operation(id: string): Operation {
+    const operation = this.#memory.get(operationIdOf(id)).state;
+    this.append(operation, dueEvents(operation, this.now));
+    return operation;
+  }
+
+  node(id: string): Node {
+    return find(this.operation(id).nodes, id);
+  }
+
+  effect(id: string): Effect {
+    return find(this.operation(id).effects, id);
+  }
+
+  open(event: Opened): Operation {
+    const state = createOperation(event, this.now);
+    const resident = { id: state.id, state, head: BEFORE_FIRST_ENTRY, usedAt: this.now };
+    armDeadlines(state, this.now);
+    this.#memory.residents.set(state.id, resident);
+    this.#holders.push({ agent: event.agent, operationId: state.id });
+    this.#note(state, [state.root], this.#log(resident, event));
+    return state;
+  }
+
+  /** `within` is the operation, or anything in it. */
+  append(within: { id: string }, events: Iterable<OperationEvent>): void {
+    const resident = this.#memory.get(operationIdOf(within.id));
+    for (const event of events) {
+      const position = this.#log(resident, event);
+      this.#index(resident.state, event);
+      this.#note(resident.state, apply(resident.state, event, this.now), position);
+    }
+  }
+
+  appendToDirectory(event: DirectoryEvent): void {
+    this.#log(this.#memory.directory, event);
+    this.directory.apply(event, this.now);
+  }
+
+  put(kind: LookupKind, key: string, value: string | null): void {
+    this.#lookups.set(`${kind} ${key}`, { kind, key, value });
+  }
+
+  /** What was put earlier in this same transaction. */
+  pending(kind: LookupKind, key: string): string | undefined {
+    return this.#lookups.get(`${kind} ${key}`)?.value ?? undefined;
+  }
+
+  toCommit(): Commit {
+    const listings = [...this.changes.keys()].map((operation) => ({
+      id: operation.id,
+      position: this.#memory.get(operation.id).head.position,
+      updatedAt: operation.updatedAt,
+      wakeAt: wakeAt(operation),
+    }));
+    return { entries: this.entries, listings, lookups: [...this.#lookups.values()], holders: this.#holders };
+  }
+
+  #log(stream: Stream<unknown>, event: { type: string }): number {
+    const position = this.#lastPosition + this.entries.length + 1;
+    this.entries.push(appendEntry(stream, event, this.now, position));
+    return position;
+  }
+
+  #note(operation: Operation, changes: Change[], position: number): void {
+    stamp(changes, position);
+    const noted = this.changes.get(operation) ?? [];
+    for (const change of changes) noted.push(change);
+    this.changes.set(operation, noted);
+  }
+
+  /** Keeps what must be found without reading the operation's log. */
+  #index(operation: Operation, event: OperationEvent): void {
+    if (event.type === 'delegated' && !operation.agents.has(event.agent)) {
+      this.#holders.push({ agent: event.agent, operationId: operation.id });
+    } else if ((event.type === 'run-opened' || event.type === 'task-bound') && event.taskId) {
+      this.put('task', taskKey(find(operation.nodes, event.node).agent, event.taskId), event.node);
+    } else if (event.type === 'credential-closed') {
+      this.put('secret', event.credential, null);
+    }
+  }
+}

@@ -1,0 +1,129 @@
+import type {
+  CredentialRow,
+  EffectRow,
+  NodeRow,
+  OperationRow,
+  RequestRow,
+} from '../../shared/protocol/rows.ts';
+import * as derive from '../../shared/record/derive.ts';
+import { CREDENTIAL_STATES } from '../../shared/record/facts.ts';
+import { argsOf, operationIdOf } from '../../shared/record/state.ts';
+import type { Credential, Effect, Node, Operation, Request } from '../../shared/record/state.ts';
+
+/** The record as consoles see it. */
+
+export function operationRow(operation: Operation): OperationRow {
+  const { root } = operation;
+  return {
+    id: root.id,
+    title: root.title,
+    agent: root.agent,
+    owner: operation.owner,
+    openedAt: root.createdAt,
+    updatedAt: operation.updatedAt,
+    expiresAt: root.expiresAt,
+    verdict: derive.verdictOn(root),
+    ...derive.countsOf(root),
+    stop: root.stop ?? operation.firstStop,
+    holds: [...operation.holds.values()],
+    limits: root.limits,
+    workReserved: root.work,
+    compensates: operation.compensates ?? undefined,
+  };
+}
+
+export function nodeRow(node: Node): NodeRow {
+  const stop = derive.stopOver(node);
+  const cutOff = (): boolean => stop !== null || derive.isExpired(node) || derive.taskEnded(node);
+  const credentialRows = node.credentials.map((each) => credentialRow(each, cutOff()));
+  return {
+    id: node.id,
+    operationId: operationIdOf(node.id),
+    parentId: node.parent?.id ?? null,
+    agent: node.agent,
+    title: node.title,
+    level: node.level,
+    taskId: node.taskId,
+    contextId: node.contextId,
+    // A grant that was stopped before its claim can never become a task.
+    state: stop && !node.claimed ? 'canceled' : derive.taskState(node),
+    scopes: node.scopes,
+    createdAt: node.createdAt,
+    updatedAt: node.updatedAt,
+    expiresAt: node.expiresAt,
+    cancellation: node.cancellation,
+    credentials:
+      CREDENTIAL_STATES.find((worst) => credentialRows.some(({ state }) => state === worst)) ?? 'none',
+    cessation: derive.cessation(node, stop !== null),
+    stoppedAt: stop?.at,
+    held: (!stop && derive.isHeld(node)) || undefined,
+    limits: node.limits === node.parent?.limits ? undefined : node.limits,
+    cancelAttempt: node.cancelAttempt ?? undefined,
+    lastHeardAt: node.runs.findLast(({ lapsed }) => lapsed)?.heardAt,
+    returnedAt: node.returnedAt ?? undefined,
+    attestation: node.attestation ?? undefined,
+    credentialRows: credentialRows.length > 0 ? credentialRows : undefined,
+  };
+}
+
+function credentialRow(credential: Credential, cutOff: boolean): CredentialRow {
+  return {
+    id: credential.id,
+    name: credential.name,
+    kind: credential.type,
+    state: derive.credentialState(credential, cutOff),
+    expiresAt: credential.expiresAt ?? undefined,
+    evidence: credential.evidence ?? undefined,
+  };
+}
+
+export function compensationOf(effect: Effect): EffectRow['compensation'] {
+  const { compensation, content } = effect.declared;
+  return compensation && { ...compensation, args: content.compensationArgs ?? content.args };
+}
+
+export function effectRow(effect: Effect): EffectRow {
+  const { action, scope, cost, dueAt } = effect.declared;
+  return {
+    id: effect.id,
+    operationId: operationIdOf(effect.id),
+    nodeId: effect.node.id,
+    agent: effect.node.agent,
+    action,
+    scope,
+    args: argsOf(effect),
+    cost,
+    state: derive.effectState(effect),
+    declaredAt: effect.declaredAt,
+    updatedAt: effect.updatedAt,
+    dueAt,
+    startedAt: effect.startedAt ?? undefined,
+    detail: effect.detail ?? undefined,
+    compensation: compensationOf(effect),
+    reconciliation: effect.reconciliation ?? undefined,
+  };
+}
+
+export function requestRow(request: Request): RequestRow {
+  const { node } = request;
+  const chain: string[] = [];
+  for (let above: Node | null = node; above; above = above.parent) chain.unshift(above.agent);
+  return {
+    id: request.id,
+    operationId: operationIdOf(request.id),
+    nodeId: node.id,
+    taskId: node.taskId,
+    agent: node.agent,
+    chain,
+    question: request.question,
+    proposal: request.proposal ?? undefined,
+    effectId: request.effect?.id,
+    answers: request.answers,
+    digest: request.digest,
+    askedAt: request.askedAt,
+    deadline: request.deadline,
+    state: derive.requestState(request),
+    decision: request.decision ?? undefined,
+    resumedAt: request.resumedAt ?? undefined,
+  };
+}

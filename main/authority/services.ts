@@ -1,0 +1,19 @@
+import type { Logger } from 'pino';
+import type { Config } from './config.ts';
+import type { ControlStreams } from './containment/control-streams.ts';
+import type { Issuer } from './credentials/issuer.ts';
+import type { Keys } from './keys.ts';
+import type { Ledger } from './ledger/ledger.ts';
+
+/** What the authority's parts share. */
+export interface Services {
+  /** Names this store's history, so that a cursor from another is not trusted. */
+  authorityId: string;
+  ledger: Ledger;
+  keys: Keys;
+  config: Config;
+  /** By credential name. */
+  issuers: Map<string, Issuer>;
+  controlStreams: ControlStreams;
+  log: Logger;
+}

@@ -1,0 +1,191 @@
+import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { digestOf } from '../../../main/audit/chain.ts';
+import { ADMIN_TOKEN, refusal, startTestAuthority } from '../../support/authority.ts';
+
+const args = { amount: 40, payee: 'Example Supplies' };
+let authority;
+let run;
+beforeEach(async () => {
+  authority = await startTestAuthority({
+    config: { gates: [{ scope: 'payments:send', deadlineSeconds: 600 }] },
+  });
+  run = await authority.begin({ taskId: 'task', leaseSeconds: 3600, ttlSeconds: 7200 });
+});
+afterEach(() => authority.close());
+
+const declare = (more = {}, by = run) =>
+  authority.call('declareEffect', by.token, { action: 'pay', scope: 'free', args, ...more });
+const start = ({ id, ticket }, sent = args, idempotencyKey = undefined) =>
+  authority.call('startEffect', ticket, { args: sent }, { id, idempotencyKey });
+const report = ({ id, ticket }, outcome) => authority.call('reportEffect', ticket, { outcome }, { id });
+const effectRow = async ({ id }) =>
+  (await authority.status(run.id)).effects.find((effect) => effect.id === id);
+
+async function first(stream, bearer, pick) {
+  for await (const message of authority.client.follow(stream, { bearer }))
+    if (pick(message)) return pick(message);
+  throw new Error('The stream ended.');
+}
+const requestOf = (id) =>
+  first('changes', ADMIN_TOKEN, ({ requests }) => requests.find((request) => request.id === id));
+async function decide(requestId, answer, bearer = ADMIN_TOKEN) {
+  const { digest } = await requestOf(requestId);
+  return authority.call('decide', bearer, { digest, answer, text: 'A reason' }, { id: requestId });
+}
+
+describe('the ledger', () => {
+  test('a ticket starts its own effect, with the declared arguments, once', async () => {
+    const [effect, other] = [await declare(), await declare()];
+    expect(await refusal(start(effect, { ...args, amount: 4000 }))).toMatchObject({ code: 'mismatch' });
+    expect(await refusal(start({ id: other.id, ticket: effect.ticket }))).toMatchObject({
+      code: 'forbidden',
+    });
+    const reordered = { payee: args.payee, amount: args.amount };
+    const starts = await Promise.allSettled(
+      Array.from({ length: 20 }, (_, n) => start(effect, reordered, `try ${n}`)),
+    );
+    expect(starts.filter(({ status }) => status === 'fulfilled')).toHaveLength(1);
+  });
+
+  test('a replayed start is refused after a stop, and says that it had been recorded', async () => {
+    const effect = await declare();
+    expect(await start(effect, args, 'key')).toEqual(await start(effect, args, 'key'));
+    await authority.stop(run.id);
+    expect(await refusal(start(effect, args, 'key'))).toMatchObject({
+      code: 'stopped',
+      recorded: { state: 'started' },
+    });
+  });
+
+  test('a timeout is unknown, a late result is taken after a stop, and done is final', async () => {
+    const effect = await declare({ timeoutSeconds: 10 });
+    expect(await refusal(report(effect, 'done'))).toMatchObject({ code: 'conflict' });
+    await start(effect);
+    authority.advance(11);
+    await expect.poll(async () => (await effectRow(effect)).state).toBe('unknown');
+    await authority.stop(run.id);
+    await authority.call('finish', run.token, { state: 'canceled' });
+    expect((await authority.status(run.id)).verdict).toBe('stopping');
+    await report(effect, 'done');
+    const reason = 'A wish';
+    await refusal(report(effect, 'failed'));
+    await refusal(authority.admin('blockEffect', { reason }, effect.id));
+    await refusal(authority.admin('resolveEffect', { outcome: 'failed', reason }, effect.id));
+    expect(await report(effect, 'unknown')).toMatchObject({ state: 'done' });
+  });
+
+  test('a person resolves an unknown effect, and a later "done" outranks that', async () => {
+    const effect = await declare();
+    await start(effect);
+    await report(effect, 'unknown');
+    await authority.admin('resolveEffect', { outcome: 'failed', reason: 'Not on the statement' }, effect.id);
+    expect(await effectRow(effect)).toMatchObject({ state: 'failed', detail: 'admin: Not on the statement' });
+    expect(await report(effect, 'done')).toMatchObject({ state: 'done' });
+  });
+
+  test('a compensation is a linked operation; a failed one stays open, and the effect stays done', async () => {
+    const effect = await declare({ compensation: { action: 'refund' } });
+    await start(effect);
+    await report(effect, 'done');
+    await authority.stop(run.id);
+    await authority.call('finish', run.token, { state: 'canceled' });
+    for (const [outcome, state, verdict] of [
+      ['failed', 'compensation-failed', 'contained'],
+      ['done', 'compensated', 'reconciled'],
+    ]) {
+      const linked = await authority.admin('compensateEffect', { reason: 'Paid in error' }, effect.id);
+      const order = await first(
+        'control',
+        await authority.agent('worker'),
+        ({ compensate }) => compensate[0],
+      );
+      expect(order).toMatchObject({ id: linked.id, action: 'refund', scope: 'free', args });
+      const undoing = await authority.claim('worker', order.grant);
+      const refund = await declare({ action: 'refund' }, undoing);
+      await start(refund);
+      await report(refund, outcome);
+      await authority.call('finish', undoing.token, { state: 'completed' });
+      await expect
+        .poll(() => effectRow(effect))
+        .toMatchObject({ state: 'done', reconciliation: { state, operationId: linked.id } });
+      expect((await authority.status(run.id)).verdict).toBe(verdict);
+    }
+  });
+
+  test('a compensation cannot ask for a scope that its node lacks', async () => {
+    const narrow = await authority.child(run, { scopes: ['free'] });
+    const sly = declare({ compensation: { action: 'undo', scope: 'admin:*' } }, narrow);
+    expect(await refusal(sly)).toMatchObject({ code: 'scope_exceeded' });
+  });
+});
+
+describe('gates', () => {
+  test('an agent can neither skip nor approve its own', async () => {
+    expect(await refusal(authority.call('check', run.token, { scope: 'payments:send' }))).toMatchObject({
+      code: 'approval_required',
+    });
+    for (const scope of ['payments:send', 'payments:*']) {
+      const effect = await declare({ scope, approval: false });
+      expect(await refusal(start(effect))).toMatchObject({ code: 'awaiting_approval' });
+      for (const bearer of [run.token, effect.ticket, await authority.agent('worker')]) {
+        expect(await refusal(decide(effect.requestId, 'approve', bearer))).toMatchObject({ status: 401 });
+      }
+    }
+  });
+
+  test('a decision applies to the exact request that was seen, once', async () => {
+    const [effect, twin] = [await declare({ approval: 'May I?' }), await declare({ approval: 'May I?' })];
+    const { id, effectId, question, proposal, deadline, digest } = await requestOf(effect.requestId);
+    expect(digest).toBe(digestOf({ id, effectId, question, proposal, deadline }));
+    const misdirected = authority.admin('decide', { digest, answer: 'approve' }, twin.requestId);
+    expect(await refusal(misdirected)).toMatchObject({ code: 'mismatch' });
+    await decide(id, 'approve');
+    expect(await refusal(decide(id, 'reject'))).toMatchObject({
+      code: 'already_decided',
+      decision: { answer: 'approve' },
+    });
+    await start(effect);
+    expect(await refusal(start(twin))).toMatchObject({ code: 'awaiting_approval' });
+  });
+
+  test('a stop beats an approval, in either order', async () => {
+    const [approved, waiting] = [await declare({ approval: true }), await declare({ approval: true })];
+    await decide(approved.requestId, 'approve');
+    await authority.stop(run.id);
+    expect(await refusal(start(approved))).toMatchObject({ code: 'stopped' });
+    expect(await refusal(decide(waiting.requestId, 'approve'))).toMatchObject({ code: 'stopped' });
+  });
+
+  test('the deadline binds both the decision and the start', async () => {
+    const wish = { scope: 'payments:send', approval: { deadlineSeconds: 5000 } };
+    const [approved, waiting] = [await declare(wish), await declare(wish)];
+    await decide(approved.requestId, 'approve');
+    authority.advance(601);
+    expect(await refusal(start(approved))).toMatchObject({ code: 'blocked' });
+    expect(await refusal(decide(waiting.requestId, 'approve'))).toMatchObject({ code: 'expired' });
+  });
+
+  test('a resume waits until the task is parked, is sent until it is taken, and is taken once', async () => {
+    const key = await authority.agent('worker');
+    const effect = await declare({ approval: true });
+    const resume = () => authority.call('openRun', key, { taskId: 'task', resume: effect.requestId });
+    const orders = async () => (await first('control', key, (message) => message)).resume;
+    expect(await refusal(resume())).toMatchObject({ code: 'awaiting_approval' });
+    await decide(effect.requestId, 'reject');
+    expect(await orders()).toEqual([]);
+    await authority.call('finish', run.token, { state: 'input-required' });
+    await authority.restart();
+    await expect.poll(orders).toMatchObject([{ taskId: 'task', decision: { answer: 'reject' } }]);
+    await resume();
+    expect(await refusal(resume())).toMatchObject({ code: 'already_resumed' });
+    expect(await orders()).toEqual([]);
+    expect(await refusal(start(effect))).toMatchObject({ code: 'rejected' });
+  });
+
+  test('a question that the task has moved on from takes no answer', async () => {
+    const { id } = await authority.call('ask', run.token, { question: 'Which region?' });
+    await authority.call('finish', run.token, { state: 'input-required' });
+    await authority.call('openRun', await authority.agent('worker'), { taskId: 'task' });
+    expect(await refusal(decide(id, 'reply'))).toMatchObject({ code: 'finished' });
+  });
+});

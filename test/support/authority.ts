@@ -1,0 +1,142 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { parseConfig } from '../../main/authority/config.ts';
+import { startAuthority } from '../../main/authority/start.ts';
+import { AuthorityClient, AuthorityRefusal } from '../../main/client/authority-client.ts';
+
+export const ADMIN_TOKEN = 'admin-token-of-the-tests';
+export const CLI = join(import.meta.dirname, '../../main/cli/main.ts');
+
+/** Short ways to do what most tests begin with. */
+export function api(url) {
+  const client = new AuthorityClient(url);
+  const keys = new Map();
+  const call = (name, bearer, body = undefined, options = {}) =>
+    client.call(name, body, { bearer, ...options });
+  const admin = (name, body = undefined, id = undefined) => call(name, ADMIN_TOKEN, body, { id });
+
+  /** The key of an agent, which is registered on first use. */
+  function agent(name, more = {}) {
+    if (!keys.has(name))
+      keys.set(
+        name,
+        admin('addAgent', { name, ...more }).then(({ key }) => key),
+      );
+    return keys.get(name);
+  }
+  const claim = async (name, grant, more = {}) => call('claim', await agent(name), { grant, ...more });
+
+  /** Opens an operation and claims its root. */
+  async function begin({ agent: name = 'worker', taskId = undefined, ...body } = {}) {
+    await agent(name);
+    const opened = await admin('openOperation', {
+      title: 'An operation',
+      agent: name,
+      scopes: ['*'],
+      ...body,
+    });
+    return { ...opened, ...(await claim(name, opened.grant, { taskId })) };
+  }
+
+  async function delegate(parent, { agent: name = 'worker', ...body } = {}) {
+    await agent(name);
+    return call('delegate', parent.token, { title: 'A part', agent: name, scopes: parent.scopes, ...body });
+  }
+
+  /** Delegates and claims. */
+  async function child(parent, { taskId = undefined, ...body } = {}) {
+    return claim(body.agent ?? 'worker', (await delegate(parent, body)).grant, { taskId });
+  }
+
+  return {
+    url,
+    client,
+    call,
+    admin,
+    agent,
+    claim,
+    begin,
+    delegate,
+    child,
+    user: async (name, role) => (await admin('addUser', { name, role })).token,
+    status: (id) => admin('status', undefined, id),
+    stop: (id, reason = 'A test') => admin('stop', { reason }, id),
+  };
+}
+
+/** The problem that a call was refused with. It fails if the call succeeded. */
+export async function refusal(call) {
+  const outcome = await call.then(
+    (reply) => new Error(`Expected a refusal, and got ${JSON.stringify(reply)}`),
+    (error) => error,
+  );
+  if (outcome instanceof AuthorityRefusal) return outcome.problem;
+  throw outcome;
+}
+
+/** An authority in this process, on a real port and file, with a clock that a test can move. */
+export async function startTestAuthority({ config = {}, port = 0 } = {}) {
+  const home = mkdtempSync(join(tmpdir(), 'belay-authority-'));
+  let offsetMs = 0;
+  const clock = () => Date.now() + offsetMs;
+  const start = (on) =>
+    startAuthority({ home, port: on, adminToken: ADMIN_TOKEN, config: parseConfig(config), clock });
+  let running = await start(port);
+  const calls = api(running.url);
+  return {
+    ...calls,
+    home,
+    clock,
+    advance: (seconds) => void (offsetMs += seconds * 1000),
+    /** `whileDown` runs between the stop and the start. */
+    async restart(whileDown = async () => {}) {
+      await running.close();
+      await whileDown();
+      running = await start(Number(new URL(calls.url).port));
+    },
+    async close() {
+      await calls.client.close();
+      await running.close();
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+}
+
+/** `belay authority` as a process of its own, which can be killed and started again on its port. */
+export async function spawnAuthority({ config = {}, cli = CLI } = {}) {
+  const home = mkdtempSync(join(tmpdir(), 'belay-authority-'));
+  const configFile = join(home, 'belay.json');
+  writeFileSync(configFile, JSON.stringify(config));
+  let child;
+  async function start(port) {
+    const env = { ...process.env, BELAY_HOME: home, BELAY_ADMIN_TOKEN: ADMIN_TOKEN };
+    const args = [cli, 'authority', '--json', '--port', port, '--config', configFile];
+    child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    let errors = '';
+    child.stderr.on('data', (chunk) => (errors += chunk));
+    for await (const line of createInterface({ input: child.stdout })) return JSON.parse(line).url;
+    throw new Error(`The authority did not start: ${errors}`);
+  }
+  async function kill(signal = 'SIGKILL') {
+    if (child.exitCode !== null || child.signalCode !== null) return;
+    child.kill(signal);
+    await once(child, 'exit');
+  }
+  const calls = api(await start('0'));
+  return {
+    ...calls,
+    home,
+    pid: () => child.pid,
+    kill,
+    start: () => start(new URL(calls.url).port),
+    async close() {
+      await calls.client.close();
+      await kill();
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+}
