@@ -3,6 +3,7 @@ import { pastedUrl } from './address.ts';
 import { A2aClient } from './client.ts';
 import type { CallOptions } from './client.ts';
 import { asFailure } from './failure.ts';
+import type { A2aFailure } from './failure.ts';
 import { stateOf } from './task.ts';
 
 const READ_BACK_TIMEOUT_MS = 3000;
@@ -13,18 +14,25 @@ export interface CancelResult {
   detail: string;
 }
 
-/** Asks a server to cancel one task. Never throws. `task` is the task as last seen, if it was. */
+export interface CancelAttempt extends CancelResult {
+  /** The task as the server showed it afterwards. */
+  task?: Task;
+  /** Why the request never reached the agent, if it did not. */
+  unsent?: A2aFailure;
+}
+
+/** Asks a server to cancel one task. Never throws. */
 export async function cancelTask(
   client: A2aClient,
   taskId: string,
   options: CallOptions,
-): Promise<CancelResult & { task?: Task }> {
+): Promise<CancelAttempt> {
   try {
     const task = await client.cancelTask(taskId, options);
     return { ...resultFromState(task), task };
   } catch (error) {
     const failure = asFailure(error);
-    if (failure.unsent || failure.kind === 'not-found') return resultFromFailure(failure);
+    if (failure.unsent) return { ...resultFromFailure(failure), unsent: failure };
     // A cancel can hang or fail after it has worked, so the task's state is believed over the call.
     const timeoutMs = Math.min(READ_BACK_TIMEOUT_MS, options.timeoutMs ?? Infinity);
     const task = await client.getTask(taskId, { ...options, timeoutMs }).catch(() => undefined);
@@ -63,7 +71,7 @@ function resultFromState(task: Task): CancelResult {
     : { outcome: 'refused', detail: `The server took the request, but the task is ${state}.` };
 }
 
-function resultFromFailure({ kind, message }: { kind: string; message: string }): CancelResult {
-  const saidNo = ['refused', 'unsupported', 'not-found', 'unauthenticated'].includes(kind);
-  return { outcome: saidNo ? 'refused' : 'unreachable', detail: message };
+function resultFromFailure(failure: A2aFailure): CancelResult {
+  const saidNo = failure.declined || failure.kind === 'failed' || failure.kind === 'unauthenticated';
+  return { outcome: saidNo ? 'refused' : 'unreachable', detail: failure.message };
 }

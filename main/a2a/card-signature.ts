@@ -36,11 +36,12 @@ export async function verifyCard(found: FoundCard, access: KeyAccess): Promise<C
   }
   const keySource = hasScheme(source) ? source : 'pinned';
   const keys = readKeys(hasScheme(source) ? await access.download(new URL(source)) : source);
-  const payload = jose.base64url.encode(signedText(found));
-  for (const signature of signatures) {
+  const payloads = signedForms(found).map((text) => jose.base64url.encode(text));
+  for (const jws of signatures.flatMap((signature) =>
+    payloads.map((payload) => ({ ...signature, payload })),
+  )) {
     for (const key of keys) {
-      const match = await jose.flattenedVerify({ ...signature, payload }, key).catch(() => undefined);
-      if (!match) continue;
+      if (!(await jose.flattenedVerify(jws, key).catch(() => undefined))) continue;
       const thumbprint = await jose.calculateJwkThumbprint(key);
       return { state: 'verified', keyId: key.kid ?? null, thumbprint, keySource };
     }
@@ -51,9 +52,19 @@ export async function verifyCard(found: FoundCard, access: KeyAccess): Promise<C
   );
 }
 
-/** The canonical form of 1.0 would leave out a 0.3 card's URL, which is what most needs signing. */
-function signedText({ card, legacy }: FoundCard): string {
-  return legacy ? (canonicalize({ ...legacy, signatures: undefined }) ?? '') : canonicalizeAgentCard(card);
+/** The SDK signs a card without its empty members; Mastra and 0.3 sign it as served. */
+function signedForms({ card, served, legacy }: FoundCard): string[] {
+  const asServed = canonicalize({ ...served, signatures: undefined }) ?? '';
+  return legacy ? [asServed] : [canonicalizeAgentCard(card), asServed];
+}
+
+export function describeTrust(trust: CardTrust): string {
+  if (trust.state === 'unsigned') return 'The agent card is not signed.';
+  if (trust.state === 'unverified')
+    return "The agent card's signature was not checked. Add its key to this source.";
+  const key = `${trust.keyId ?? 'without an id'} (thumbprint ${trust.thumbprint})`;
+  const source = trust.keySource === 'pinned' ? 'pinned on this source' : `read from ${trust.keySource}`;
+  return `The agent card is signed with the key ${key}, ${source}.`;
 }
 
 function keySetUrl(signature: AgentCardSignature): URL | null {

@@ -6,8 +6,9 @@ export interface FoundCard {
   url: URL;
   /** In the form of A2A 1.0, whichever version the server speaks. */
   card: AgentCard;
-  /** The card as it was served, where that was in the form of 0.3. */
-  legacy?: Record<string, unknown>;
+  served: object;
+  /** It was served in the form of 0.3. */
+  legacy: boolean;
 }
 
 const currentCard = z.looseObject({ supportedInterfaces: z.array(z.looseObject({})).min(1) });
@@ -20,9 +21,10 @@ const legacyCard = z.looseObject({
 });
 
 /** The SDK's translation refuses a 0.3 card that lacks a "required" field, as many real ones do. */
-function readCard(json: unknown, url: URL): FoundCard | undefined {
-  if (currentCard.safeParse(json).success) return { url, card: AgentCard.fromJSON(json) };
-  const { data } = legacyCard.safeParse(json);
+function readCard(served: object, url: URL): FoundCard | undefined {
+  if (currentCard.safeParse(served).success)
+    return { url, card: AgentCard.fromJSON(served), served, legacy: false };
+  const { data } = legacyCard.safeParse(served);
   if (!data) return undefined;
   const offers = [{ url: data.url, transport: data.preferredTransport }, ...data.additionalInterfaces];
   const card = AgentCard.fromJSON({
@@ -35,7 +37,7 @@ function readCard(json: unknown, url: URL): FoundCard | undefined {
       protocolVersion: String(data.protocolVersion).startsWith('1') ? '1.0' : '0.3',
     })),
   });
-  return { url, card, legacy: json as Record<string, unknown> };
+  return { url, card, served, legacy: true };
 }
 
 function cardPaths(path: string): string[] {
@@ -56,7 +58,7 @@ export async function findCard(pasted: URL, get: typeof fetch, signal: AbortSign
       const response = await get(url, { signal, headers: { [A2A_VERSION_HEADER]: A2A_PROTOCOL_VERSION } });
       if (response.status >= 500)
         denial ??= new A2aFailure('broken', `${url.host} answered ${response.status}.`);
-      return response.ok ? readCard(await response.json().catch(() => undefined), url) : undefined;
+      return response.ok ? readCard((await response.json().catch(() => ({}))) as object, url) : undefined;
     } catch (error) {
       // Some servers guard every path but the card's.
       if (asFailure(error).kind !== 'unauthenticated') throw error;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { A2A_VERSION_HEADER, ListTasksRequest, SendMessageRequest } from '@a2a-js/sdk';
 import type { AgentCard, ListTasksResponse, Message, StreamResponse, Task } from '@a2a-js/sdk';
 import { ServiceParameters, withA2AExtensions } from '@a2a-js/sdk/client';
@@ -7,6 +8,7 @@ import { verifyCard } from './card-signature.ts';
 import type { CardTrust } from './card-signature.ts';
 import type { Connection } from './connection.ts';
 import { Credentials } from './credentials.ts';
+import { KAGENT_EXTENSION } from './dialects/kagent.ts';
 import { chooseEndpoint } from './endpoint.ts';
 import type { Endpoint } from './endpoint.ts';
 import { A2aFailure, asFailure } from './failure.ts';
@@ -94,6 +96,13 @@ export class A2aClient {
     return sameTask(id, await this.#call(options, (transport, call) => transport.getTask(request, call)));
   }
 
+  /** Checks that the endpoint answers and takes the credentials, by asking for a task that does not exist. */
+  async ping(options: CallOptions = {}): Promise<void> {
+    await this.getTask(randomUUID(), options).catch((error: A2aFailure) => {
+      if (!error.declined && error.kind !== 'failed') throw error;
+    });
+  }
+
   async cancelTask(id: string, options: CallOptions = {}): Promise<Task> {
     const request = { tenant: this.endpoint.tenant, id, metadata: undefined };
     return sameTask(id, await this.#call(options, (transport, call) => transport.cancelTask(request, call)));
@@ -117,7 +126,10 @@ export class A2aClient {
       ...SendMessageRequest.fromJSON({ tenant: this.endpoint.tenant, configuration }),
       message,
     };
-    return this.#call(options, (transport, call) => transport.sendMessage(request, call), message.extensions);
+    // kagent asks in a form that can be answered only if the caller opts in from the first message.
+    const offered = this.card.capabilities?.extensions.some(({ uri }) => uri === KAGENT_EXTENSION);
+    const extensions = offered ? [KAGENT_EXTENSION] : message.extensions;
+    return this.#call(options, (transport, call) => transport.sendMessage(request, call), extensions);
   }
 
   async listPushConfigs(taskId: string, options: CallOptions = {}): Promise<void> {

@@ -10,7 +10,9 @@ export type FailureKind =
   | 'unsupported'
   /** The server understood, and said no. */
   | 'refused'
-  /** The server failed, or its answer was not A2A. */
+  /** The server answered with an error of its own, possibly after acting. */
+  | 'failed'
+  /** The answer was not A2A. */
   | 'broken'
   /** Belay will not, or cannot, call with these settings. */
   | 'misconfigured';
@@ -34,6 +36,11 @@ export class A2aFailure extends Error {
     this.kind = kind;
     this.unsent = facts.unsent ?? (kind === 'unauthenticated' || kind === 'misconfigured');
     this.retryAfterMs = facts.retryAfterMs;
+  }
+
+  /** The server understood the request and did not carry it out. */
+  get declined(): boolean {
+    return this.kind === 'refused' || this.kind === 'unsupported' || this.kind === 'not-found';
   }
 }
 
@@ -81,6 +88,7 @@ const KIND_BY_HTTP_STATUS: Record<number, FailureKind> = {
 
 /** By number, so that gRPC is loaded only for servers that need it. */
 const KIND_BY_GRPC_STATUS: Record<number, FailureKind> = {
+  1: 'unreachable',
   3: 'refused',
   4: 'unreachable',
   5: 'not-found',
@@ -95,9 +103,9 @@ const KIND_BY_GRPC_STATUS: Record<number, FailureKind> = {
 function kindOf(error: unknown): FailureKind | undefined {
   if (!(error instanceof A2AError)) return undefined;
   if (Object.hasOwn(KIND_BY_REASON, error.reason)) return KIND_BY_REASON[error.reason];
-  if (isJsonRpcError(error)) return KIND_BY_JSON_RPC_CODE[error.envelopeCode];
-  if (isRestError(error)) return KIND_BY_HTTP_STATUS[error.statusCode];
-  return 'status' in error ? KIND_BY_GRPC_STATUS[Number(error.status)] : undefined;
+  if (isJsonRpcError(error)) return KIND_BY_JSON_RPC_CODE[error.envelopeCode] ?? 'failed';
+  if (isRestError(error)) return KIND_BY_HTTP_STATUS[error.statusCode] ?? 'failed';
+  return 'status' in error ? (KIND_BY_GRPC_STATUS[Number(error.status)] ?? 'failed') : undefined;
 }
 
 export function asFailure(error: unknown): A2aFailure {

@@ -26,7 +26,7 @@ export async function requestToken(
   const server = { issuer: url.origin, token_endpoint: tokenUrl };
   const client = new openid.Configuration(server, clientId, {}, openid.ClientSecretBasic(clientSecret));
   client.timeout = TIMEOUT_SECONDS;
-  client[openid.customFetch] = (_url, init) => network.send(url, init as RequestInit);
+  client[openid.customFetch] = (_url, init) => network.send(url, init);
   // `requirePrivate` has already limited plain HTTP to loopback.
   openid.allowInsecureRequests(client);
   try {

@@ -1,0 +1,68 @@
+import type { Task } from '@a2a-js/sdk';
+import type * as z from 'zod';
+import type { Answer, Json } from '../../../shared/record/facts.ts';
+
+/** The members of an answer's message that a dialect decides, in A2A's JSON form. */
+export type Content = {
+  parts: Json[];
+  metadata?: Json;
+  extensions?: string[];
+};
+
+export interface Proposal {
+  action: string;
+  args: Json;
+}
+
+export interface Question {
+  dialect: string;
+  /** The agent's own words, where it has any. */
+  text: string;
+  proposal?: Proposal;
+  /** Empty when the task is parked but nobody needs to decide anything. */
+  answers: Answer[];
+  /** The dialect does not say what means yes, so the person must see what will be sent. */
+  guessed?: true;
+  /** Equal in a parent and a child that show the same question. */
+  sharedKey?: string;
+  /** Everything that the question was read from. */
+  basis: Json;
+  /** `text` is the reason or the reply. */
+  content(answer: Answer, text: string): Content;
+}
+
+/** Reads a parked task's question, or returns nothing if it is in another dialect. */
+export type Dialect = (task: Task) => Question | undefined;
+
+export function matching<T>(schema: z.ZodType<T>, values: unknown[]): T[] {
+  return values.flatMap((value) => {
+    const parsed = schema.safeParse(value);
+    return parsed.success ? [parsed.data] : [];
+  });
+}
+
+/** Calls that are asked together are decided together, so each must be shown. */
+export function proposalOf(calls: { name: string; args?: unknown }[]): Proposal {
+  const shown = calls.map(({ name, args }) => ({ action: name, args: (args ?? {}) as Json }));
+  if (shown.length === 1 && shown[0]) return shown[0];
+  return { action: shown.map(({ action }) => action).join(', '), args: shown };
+}
+
+export function keyOf(calls: { id: string }[]): string {
+  return JSON.stringify(calls.map(({ id }) => id).toSorted());
+}
+
+/** A reply that is JSON is sent as that value, so that a person can give any answer that an agent expects. */
+export function replyValue(text: string): Json {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return text;
+  }
+}
+
+/** A2A 0.3 allows only objects as data. Frameworks read anything else from text. */
+export function replyPart(text: string): Json {
+  const value = replyValue(text);
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? { data: value } : { text };
+}

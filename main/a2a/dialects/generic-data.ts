@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import { dataOf, textOf } from '../task.ts';
+import type { Content, Dialect } from './dialect.ts';
+import { replyPart } from './dialect.ts';
+import { inWords } from './generic-text.ts';
+
+const name = z.string().optional().catch(undefined);
+const named = z.object({ action: name, tool: name, name });
+
+/** Data in no known form. All of it is shown, and the answer goes as both text and data. */
+export const genericData: Dialect = ({ status }) => {
+  const basis = dataOf(status?.message);
+  if (basis[0] === undefined) return undefined;
+  const args = basis.length === 1 ? basis[0] : basis;
+  const { data } = named.safeParse(args);
+  return {
+    dialect: 'data',
+    text: textOf(status?.message),
+    proposal: { action: data?.action ?? data?.tool ?? data?.name ?? 'an unnamed action', args },
+    answers: ['approve', 'reject', 'reply'],
+    guessed: true,
+    basis,
+    content(answer, text): Content {
+      if (answer === 'reply') return { parts: [replyPart(text)] };
+      const approved = answer === 'approve';
+      return {
+        parts: [{ text: inWords(answer, text) }, { data: { approved, ...(!approved && { reason: text }) } }],
+      };
+    },
+  };
+};

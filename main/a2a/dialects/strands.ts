@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { dataOf, textOf } from '../task.ts';
+import type { Dialect } from './dialect.ts';
+import { matching, proposalOf, replyValue } from './dialect.ts';
+
+const request = z.object({
+  interrupts: z.array(
+    z.object({ interruptId: z.string(), name: z.string(), reason: z.unknown().optional() }),
+  ),
+});
+
+/** "y" is what Strands' examples test for. A tool that only tests for truth would take "n" as a yes. */
+const RESPONSES = { approve: 'y', reject: false };
+
+/** Strands: the tool or hook that raised the interrupt defines its answer. */
+export const strands: Dialect = ({ status }) => {
+  const basis = dataOf(status?.message);
+  const interrupts = matching(request, basis).flatMap((found) => found.interrupts);
+  if (interrupts.length === 0) return undefined;
+  return {
+    dialect: 'strands',
+    text: textOf(status?.message),
+    proposal: proposalOf(interrupts.map(({ name, reason }) => ({ name, args: reason }))),
+    answers: ['approve', 'reject', 'reply'],
+    guessed: true,
+    basis,
+    content(answer, text) {
+      const response = answer === 'reply' ? replyValue(text) : RESPONSES[answer];
+      return {
+        parts: interrupts.map(({ interruptId }) => ({
+          data: { interruptResponse: { interruptId, response } },
+        })),
+      };
+    },
+  };
+};

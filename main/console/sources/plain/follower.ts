@@ -1,0 +1,211 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { hasEnded } from '../../../../shared/record/facts.ts';
+import { describeTrust } from '../../../a2a/card-signature.ts';
+import type { A2aClient } from '../../../a2a/client.ts';
+import { EMPTY_LIST, NO_LIST } from '../../../a2a/connection-test.ts';
+import { asFailure } from '../../../a2a/failure.ts';
+import type { SourceContext } from '../source.ts';
+import { listAll } from './listing.ts';
+import type { Listing } from './listing.ts';
+import { Streams } from './streams.ts';
+import { MAX_TASKS } from './tracker.ts';
+import type { Tracker } from './tracker.ts';
+
+const POLL_MS = 2000;
+const LONGEST_POLL_MS = 10_000;
+/** A costly poll is followed by a rest this many times as long. */
+const REST_FACTOR = 4;
+const HINT_MS = 250;
+/** A change can be stored a little after the time that it bears. */
+const OVERLAP_MS = 3000;
+const SHORTEST_SWEEP_MS = 30_000;
+const SWEEP_MS_PER_PAGE = 6000;
+const READS_AT_ONCE = 8;
+
+/** Saved with the rows. */
+interface Cursor {
+  /** Changes after this time, on the server's clock, are still to be asked for. */
+  after: number;
+  sweepDueAt: number;
+}
+
+/** One run of keeping a server's rows current: lists of changes, full sweeps, reads by id and streams. */
+export class Follower {
+  readonly #context: SourceContext;
+  readonly #tracker: Tracker;
+  readonly #client: A2aClient;
+  readonly #end = new AbortController();
+  readonly #signal: AbortSignal;
+  /** Tasks whose changes a list cannot be trusted to show. */
+  readonly #byId = new Set<string>();
+  readonly #hinted = new Set<string>();
+  readonly #unreadable = new Set<string>();
+  #cursor: Cursor;
+  #lists = true;
+  #filters = true;
+  #sweep: Pick<Listing, 'complete'> & { empty: boolean } = { complete: true, empty: false };
+  #newest = { time: 0, seenAt: 0 };
+
+  constructor(context: SourceContext, tracker: Tracker, client: A2aClient, signal: AbortSignal) {
+    this.#context = context;
+    this.#tracker = tracker;
+    this.#client = client;
+    this.#signal = AbortSignal.any([signal, this.#end.signal]);
+    setMaxListeners(0, this.#signal);
+    this.#cursor = JSON.parse(context.cursor() ?? '{"after":0,"sweepDueAt":0}') as Cursor;
+  }
+
+  async run(): Promise<void> {
+    const streams = new Streams(this.#client, (taskId) => this.#hinted.add(taskId));
+    try {
+      await this.#begin();
+      const loops = [this.#pollForever(streams), this.#sweepForever(), this.#readHintsForever()];
+      await Promise.race(loops);
+    } finally {
+      this.#end.abort();
+      streams.follow([]);
+    }
+  }
+
+  async #begin(): Promise<void> {
+    try {
+      // A small server is swept on every refresh; a large one when its sweep is due.
+      if (this.#cursor.sweepDueAt <= Date.now() + SHORTEST_SWEEP_MS) await this.#sweepOnce();
+      else await this.#listChanges();
+    } catch (error) {
+      const failure = asFailure(error);
+      if (!failure.declined && failure.kind !== 'unauthenticated') throw error;
+      // The credentials may be good for everything but listing.
+      if (failure.kind === 'unauthenticated') await this.#client.ping({ signal: this.#signal });
+      this.#lists = false;
+    }
+  }
+
+  async #pollForever(streams: Streams): Promise<void> {
+    for (let first = true; ; first = false) {
+      const began = performance.now();
+      if (this.#lists && !first) await this.#listChanges();
+      const followed = [...new Set([...this.#tracker.notes.taskIds(), ...this.#byId])];
+      const open = followed.filter((taskId) => this.#tracker.isOpen(taskId));
+      const read = await this.#read(open);
+      if (!this.#lists && read === 0) await this.#client.ping({ signal: this.#signal });
+      const cursor = JSON.stringify(this.#cursor);
+      this.#context.publish({ current: true, remaining: 0, cursor, notice: this.#notice() });
+      streams.follow(this.#context.onScreen().filter((taskId) => this.#tracker.isOpen(taskId)));
+      const restMs = (performance.now() - began) * REST_FACTOR;
+      await this.#wait(Math.min(LONGEST_POLL_MS, Math.max(POLL_MS, restMs)));
+    }
+  }
+
+  async #sweepForever(): Promise<void> {
+    for (;;) {
+      await this.#wait(Math.max(SHORTEST_SWEEP_MS, this.#cursor.sweepDueAt - Date.now()));
+      if (this.#lists) await this.#sweepOnce();
+      // A task that the server had lost may be back.
+      else await this.#read(this.#unfinished());
+    }
+  }
+
+  async #readHintsForever(): Promise<void> {
+    for (;;) {
+      await this.#wait(HINT_MS);
+      const hinted = [...this.#hinted];
+      this.#hinted.clear();
+      await this.#read(hinted);
+    }
+  }
+
+  /** Finds what a list of changes misses. Absence from a list only means that a task is read by id. */
+  async #sweepOnce(): Promise<void> {
+    let listing = await this.#list(undefined);
+    if (!listing.complete && !this.#tracker.full) listing = await this.#list(undefined);
+    this.#sweep = { complete: listing.complete, empty: listing.ids.size === 0 };
+    const waitMs = listing.complete || this.#tracker.full ? listing.pages * SWEEP_MS_PER_PAGE : 0;
+    this.#cursor.sweepDueAt = Date.now() + waitMs;
+    if (!listing.complete) return;
+    const missing = this.#unfinished().filter((taskId) => !listing.ids.has(taskId));
+    for (const taskId of missing) this.#byId.add(taskId);
+    await this.#read(missing.filter((taskId) => !this.#tracker.isOpen(taskId)));
+  }
+
+  async #listChanges(): Promise<void> {
+    const after = (this.#filters && this.#cursor.after) || undefined;
+    await this.#list(after).catch(async (error: unknown) => {
+      if (after === undefined || !asFailure(error).declined) throw error;
+      this.#filters = false;
+      await this.#list(undefined);
+    });
+  }
+
+  async #list(after: number | undefined): Promise<Listing> {
+    const began = Date.now();
+    const doubtful: string[] = [];
+    const listing = await listAll(this.#client, after, this.#signal, ({ tasks, readAt, remaining }) => {
+      doubtful.push(...this.#tracker.listed(tasks, readAt));
+      for (const task of tasks) {
+        if (task.status?.timestamp) this.#byId.delete(task.id);
+        else if (this.#tracker.known(task.id)) this.#byId.add(task.id);
+      }
+      if (remaining > 0 && this.#cursor.sweepDueAt === 0) this.#context.publish({ remaining });
+      return !this.#tracker.full;
+    });
+    for (const taskId of doubtful) this.#byId.add(taskId);
+    await this.#read(doubtful);
+    if (listing.ids.size > 0) this.#sweep.empty = false;
+    if (listing.complete || this.#tracker.full) this.#advance(listing.newest, began);
+    return listing;
+  }
+
+  /** The overlap closes once a list has begun well after the last change, so an idle server sends nothing. */
+  #advance(newest: number, began: number): void {
+    if (newest > this.#newest.time) this.#newest = { time: newest, seenAt: Date.now() };
+    const { time, seenAt } = this.#newest;
+    const after = began - seenAt > OVERLAP_MS ? time + 1 : time - OVERLAP_MS - (Date.now() - began);
+    if (time > 0) this.#cursor.after = Math.max(this.#cursor.after, after);
+  }
+
+  /** Returns how many were read. One task that the server cannot show does not make the server unhealthy. */
+  async #read(taskIds: string[]): Promise<number> {
+    const results = await pLimit(READS_AT_ONCE).map(taskIds, async (taskId) => {
+      try {
+        await this.#tracker.read(this.#client, taskId, { signal: this.#signal });
+        this.#unreadable.delete(taskId);
+        return true;
+      } catch (error) {
+        const failure = asFailure(error);
+        if (!failure.declined && failure.kind !== 'failed' && failure.kind !== 'broken') throw error;
+        this.#unreadable.add(taskId);
+        return false;
+      }
+    });
+    return results.filter(Boolean).length;
+  }
+
+  #unfinished(): string[] {
+    return this.#context
+      .tasks()
+      .flatMap(({ node }) => (node.taskId && !hasEnded(node.state) ? [node.taskId] : []));
+  }
+
+  #notice(): string | null {
+    const { trust } = this.#client;
+    const notices = [
+      !this.#lists && NO_LIST,
+      this.#lists && this.#sweep.empty && EMPTY_LIST,
+      this.#tracker.full && `Only the first ${MAX_TASKS.toLocaleString('en')} tasks are followed.`,
+      !this.#tracker.full &&
+        !this.#sweep.complete &&
+        "The server's list ended early, so tasks may be missing.",
+      this.#unreadable.size > 0 &&
+        `Tasks that cannot be read, and may be out of date: ${this.#unreadable.size}.`,
+      trust.state !== 'unsigned' && describeTrust(trust),
+    ];
+    return notices.filter(Boolean).join(' ') || null;
+  }
+
+  #wait(ms: number): Promise<void> {
+    return sleep(ms, undefined, { signal: this.#signal });
+  }
+}

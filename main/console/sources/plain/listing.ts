@@ -1,0 +1,54 @@
+import type { Task } from '@a2a-js/sdk';
+import type { A2aClient } from '../../../a2a/client.ts';
+import { changedAt } from '../../../a2a/task.ts';
+
+const MAX_PAGES = 2000;
+
+export interface Listing {
+  ids: Set<string>;
+  pages: number;
+  /** The latest status time seen. Times in the future are left out, or one would hide all later changes. */
+  newest: number;
+  /** False if the pages ended early, looped or ran past the limit. */
+  complete: boolean;
+}
+
+export interface Page {
+  tasks: Task[];
+  readAt: number;
+  remaining: number;
+}
+
+/** Reads every page of the tasks that changed after a time, or of all. `onPage` returns false to give up. */
+export async function listAll(
+  client: A2aClient,
+  after: number | undefined,
+  signal: AbortSignal,
+  onPage: (page: Page) => boolean,
+): Promise<Listing> {
+  const listing: Listing = { ids: new Set(), pages: 0, newest: 0, complete: false };
+  const statusTimestampAfter = after === undefined ? undefined : new Date(after).toISOString();
+  const tokens = new Set<string>();
+  let pageToken = '';
+  while (listing.pages++ < MAX_PAGES && !tokens.has(pageToken)) {
+    tokens.add(pageToken);
+    const readAt = performance.now();
+    const { tasks, nextPageToken, totalSize } = await client.listTasks(
+      { pageToken, statusTimestampAfter },
+      { signal },
+    );
+    const before = listing.ids.size;
+    for (const task of tasks) {
+      listing.ids.add(task.id);
+      const time = changedAt(task) ?? 0;
+      if (time <= Date.now()) listing.newest = Math.max(listing.newest, time);
+    }
+    const remaining = Math.max(0, totalSize - listing.ids.size) || 0;
+    if (!onPage({ tasks, readAt, remaining: nextPageToken ? remaining : 0 })) break;
+    // The SDK's store ends with an empty page when the task that its token names has changed.
+    if (!nextPageToken) return { ...listing, complete: tasks.length > 0 || remaining === 0 };
+    if (tasks.length > 0 && listing.ids.size === before) break;
+    pageToken = nextPageToken;
+  }
+  return listing;
+}

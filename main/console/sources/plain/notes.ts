@@ -1,0 +1,42 @@
+import { userInfo } from 'node:os';
+import type { Act, Cancellation, Json } from '../../../../shared/console/rows.ts';
+import type { SourceMemory } from '../source.ts';
+
+const PREFIX = 'task:';
+
+/** What this console knows of a task and its server cannot give back. A task with a note is followed by id. */
+export type Note = {
+  stop?: Act;
+  cancel?: { rowId: string; outcome: Cancellation; at: number; tries: number; detail: string };
+  /** `asOf` is the node's `updatedAt` when it was attested. */
+  attestation?: { act: Act; credentials: boolean; asOf: number };
+  /** The last answer sent, and until when the task may still show its question without being listed again. */
+  answer?: { occurrence: string; messageId: string; patientUntil: number };
+  /** A LangGraph question, in A2A's JSON form, from the server's answer to the last message. */
+  interrupt?: Json;
+};
+
+export class Notes {
+  readonly #memory: SourceMemory;
+
+  constructor(memory: SourceMemory) {
+    this.#memory = memory;
+  }
+
+  get(taskId: string): Note {
+    return (this.#memory.get(PREFIX + taskId) ?? {}) as Note;
+  }
+
+  add(taskId: string, change: Note): void {
+    this.#memory.set(PREFIX + taskId, { ...this.get(taskId), ...change });
+  }
+
+  taskIds(): string[] {
+    return this.#memory.keys(PREFIX).map((key) => key.slice(PREFIX.length));
+  }
+}
+
+/** A plain server names nobody, so an act is recorded under this device's account. */
+export function actNow(reason: string): Act {
+  return { by: userInfo().username, at: Date.now(), reason };
+}

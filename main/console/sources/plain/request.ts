@@ -1,0 +1,76 @@
+import { Artifact } from '@a2a-js/sdk';
+import type { Task } from '@a2a-js/sdk';
+import { HISTORY_LENGTH } from '../../../a2a/client.ts';
+import { interruptArtifact } from '../../../a2a/dialects/langgraph.ts';
+import { previewAnswers, readQuestion } from '../../../a2a/question.ts';
+import type { Question } from '../../../a2a/question.ts';
+import { isFromUser, stateOf } from '../../../a2a/task.ts';
+import type { ReportedQuestion } from '../source.ts';
+import { digestOf, shortId } from './digest.ts';
+import type { Note } from './notes.ts';
+
+const ALREADY_ANSWERED =
+  '[An answer may already have reached this task, which still shows the question. ' +
+  'Another could run the action twice.]\n';
+const REMEMBERED = '[The server does not repeat its question. This is the last one that it sent here.]\n';
+
+export interface Asking {
+  question: Question;
+  /** Differs each time that the task asks, even in the same words. */
+  occurrence: string;
+}
+
+export function askingOf(task: Task, note: Note): Asking | undefined {
+  const remembered = note.interrupt && !task.status?.message && !interruptArtifact(task);
+  const shown = remembered ? { ...task, artifacts: [Artifact.fromJSON(note.interrupt)] } : task;
+  const question = readQuestion(shown);
+  if (!question) return undefined;
+  const { message, timestamp } = task.status ?? {};
+  // Without a timestamp, only the conversation's last turn tells one asking from the next.
+  const when = timestamp || task.history.slice(-HISTORY_LENGTH).findLast(isFromUser)?.messageId;
+  const where = remembered ? shown.artifacts[0]?.artifactId : message?.messageId;
+  return {
+    question: remembered ? { ...question, text: REMEMBERED + question.text } : question,
+    occurrence: digestOf(stateOf(task), when, where, question.text, question.basis),
+  };
+}
+
+/** A message that has followed the question, from any client, and has not moved the task yet. */
+function answerInHistory({ history, status }: Task): string | undefined {
+  const recent = history.slice(-HISTORY_LENGTH);
+  const asked = recent.findLastIndex(({ messageId }) => messageId === status?.message?.messageId);
+  return asked < 0 ? undefined : recent.slice(asked + 1).findLast(isFromUser)?.messageId;
+}
+
+/**
+ * The request to list for a task. An answer that the task has not taken makes it a new request, so that a
+ * decision made before that answer is never sent after it.
+ */
+export function requestOf(
+  task: Task,
+  nodeId: string,
+  note: Note,
+  askedAt: number,
+): ReportedQuestion | undefined {
+  const asking = askingOf(task, note);
+  if (!asking) return undefined;
+  const { question, occurrence } = asking;
+  const own = note.answer?.occurrence === occurrence ? note.answer : undefined;
+  if (own && Date.now() < own.patientUntil) return undefined;
+  const earlier = [own?.messageId, answerInHistory(task)];
+  const digest = digestOf(nodeId, occurrence, earlier);
+  return {
+    id: shortId(digest),
+    digest,
+    question: (earlier.some(Boolean) ? ALREADY_ANSWERED : '') + question.text,
+    proposal: question.proposal,
+    answers: question.answers,
+    askedAt,
+    deadline: null,
+    state: 'waiting',
+    dialect: question.dialect,
+    needsAuthorization: stateOf(task) === 'auth-required' || undefined,
+    willSend: question.guessed && previewAnswers(question),
+    sharedKey: question.sharedKey,
+  };
+}

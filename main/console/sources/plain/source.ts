@@ -1,0 +1,128 @@
+import type { Action } from '../../../../shared/console/actions.ts';
+import type { SourceHealth } from '../../../../shared/console/rows.ts';
+import type { A2aClient } from '../../../a2a/client.ts';
+import type { Connection } from '../../../a2a/connection.ts';
+import { A2aFailure } from '../../../a2a/failure.ts';
+import type { FailureKind } from '../../../a2a/failure.ts';
+import { SourceTrouble } from '../source.ts';
+import type { Delivery, Outcome, Source, SourceContext } from '../source.ts';
+import { Answering, notSent } from './answer.ts';
+import type { Decision } from './answer.ts';
+import { Follower } from './follower.ts';
+import { Line } from './line.ts';
+import { startTask } from './start.ts';
+import { attestTask, stopTasks } from './stop.ts';
+import { Tracker } from './tracker.ts';
+
+const HEALTH: Partial<Record<FailureKind, Extract<SourceHealth, 'offline' | 'signed-out'>>> = {
+  unreachable: 'offline',
+  unauthenticated: 'signed-out',
+};
+
+const NO_TASK: Outcome = { state: 'refused', detail: 'No task of this server was named.' };
+
+/** A server that knows nothing of Belay. Its tasks are observed: they can be asked to stop, and no more. */
+export class PlainSource implements Source {
+  readonly #context: SourceContext;
+  readonly #tracker: Tracker;
+  readonly #line: Line;
+  /** Tasks with an answer in flight. Two that raced would both run. */
+  readonly #answering = new Set<string>();
+
+  constructor(context: SourceContext, connection: Connection) {
+    this.#context = context;
+    this.#tracker = new Tracker(context, connection.settings.parentKey);
+    this.#line = new Line(connection);
+  }
+
+  capabilities(): Action['kind'][] {
+    return ['approve', 'reject', 'reply', 'stop', 'attest', 'start'];
+  }
+
+  async sync(signal: AbortSignal): Promise<void> {
+    try {
+      await this.#line.use(signal, (client) =>
+        new Follower(this.#context, this.#tracker, client, signal).run(),
+      );
+    } catch (error) {
+      if (signal.aborted) return;
+      await this.#line.hangUp();
+      if (!(error instanceof A2aFailure)) throw error;
+      throw new SourceTrouble(HEALTH[error.kind] ?? 'failing', error.message, error.retryAfterMs);
+    }
+  }
+
+  async watch(taskId: string, signal: AbortSignal): Promise<void> {
+    const task = await this.#line.use(signal, (client) => this.#tracker.read(client, taskId, { signal }));
+    if (!task) {
+      throw new Error(
+        `${this.#context.name} shows no task ${taskId}. Check the id. ` +
+          'Many servers show a task only to the identity and tenant that started it.',
+      );
+    }
+    this.#tracker.notes.add(taskId, {});
+  }
+
+  async deliver({ row, inDoubt, approval, nodes }: Delivery, signal: AbortSignal): Promise<Outcome> {
+    const { action, id: messageId } = row;
+    switch (action.kind) {
+      case 'approve':
+      case 'reject':
+      case 'reply':
+        if (!approval?.taskId) return NO_TASK;
+        return this.#answer({ action, messageId, taskId: approval.taskId, approval }, inDoubt, signal);
+      case 'stop': {
+        const order = { row, reason: action.reason, taskIds: nodes.flatMap(({ taskId }) => taskId ?? []) };
+        if (order.taskIds.length === 0) return NO_TASK;
+        return this.#connected(signal, false, (client) => stopTasks(client, this.#tracker, order, signal));
+      }
+      case 'attest':
+        return nodes[0] ? attestTask(this.#tracker, nodes[0], action) : NO_TASK;
+      case 'start': {
+        const order = { messageId, text: action.text, inDoubt };
+        return this.#connected(signal, inDoubt, (client) => startTask(client, this.#tracker, order, signal));
+      }
+      default:
+        return {
+          state: 'refused',
+          detail: `A plain A2A server has no ${action.kind}. That needs an authority.`,
+        };
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#line.hangUp();
+  }
+
+  async #answer(decision: Decision, inDoubt: boolean, signal: AbortSignal): Promise<Outcome> {
+    const waits = !inDoubt && this.#answering.has(decision.taskId);
+    if (waits) return { state: 'queued', detail: 'Another answer to this task is being sent.' };
+    this.#answering.add(decision.taskId);
+    try {
+      return await this.#connected(signal, inDoubt, (client) => {
+        const answering = new Answering(client, this.#tracker, decision, signal);
+        return inDoubt ? answering.check() : answering.send();
+      });
+    } finally {
+      this.#answering.delete(decision.taskId);
+    }
+  }
+
+  /** A failure to connect has sent nothing, but it must not clear a doubt from an earlier attempt. */
+  async #connected(
+    signal: AbortSignal,
+    inDoubt: boolean,
+    work: (client: A2aClient) => Promise<Outcome>,
+  ): Promise<Outcome> {
+    let began = false;
+    try {
+      return await this.#line.use(signal, (client) => {
+        began = true;
+        return work(client);
+      });
+    } catch (error) {
+      if (began || inDoubt) throw error;
+      return notSent(error);
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import { Artifact } from '@a2a-js/sdk';
+import type { Task } from '@a2a-js/sdk';
+import type { Json } from '../../../../shared/console/rows.ts';
+import { hasEnded, isParked } from '../../../../shared/record/facts.ts';
+import type { A2aClient, CallOptions } from '../../../a2a/client.ts';
+import { interruptArtifact } from '../../../a2a/dialects/langgraph.ts';
+import { asFailure } from '../../../a2a/failure.ts';
+import { changedAt, stateOf } from '../../../a2a/task.ts';
+import type { ReportedQuestion, ReportedTask, SourceContext } from '../source.ts';
+import { nodeIdOf } from './digest.ts';
+import { Notes } from './notes.ts';
+import type { Note } from './notes.ts';
+import { reportOf, withNote } from './report.ts';
+
+export const MAX_TASKS = 100_000;
+const MAX_ID_LENGTH = 1024;
+const FORGOTTEN = 'The server no longer shows this task. That does not mean that its work has ended.';
+
+/** Turns what is read from a server into rows, and publishes those that have changed. */
+export class Tracker {
+  readonly notes: Notes;
+  readonly #context: SourceContext;
+  readonly #parentKey: string | undefined;
+  /** When the read behind each task's row began, so that a slow page cannot undo a later read. */
+  readonly #readAt = new Map<string, number>();
+  /** How each task last looked in a list, so that a sweep does no work for those that look the same. */
+  readonly #listedAs = new Map<string, string>();
+
+  constructor(context: SourceContext, parentKey: string | undefined) {
+    this.notes = new Notes(context.memory);
+    this.#context = context;
+    this.#parentKey = parentKey;
+  }
+
+  get full(): boolean {
+    return this.#listedAs.size >= MAX_TASKS;
+  }
+
+  nodeId(taskId: string): string {
+    return nodeIdOf(this.#context.id, taskId);
+  }
+
+  known(taskId: string): ReportedTask | undefined {
+    return this.#context.task(this.nodeId(taskId));
+  }
+
+  /** Whether the task may still change, as far as is known. */
+  isOpen(taskId: string): boolean {
+    const node = this.known(taskId)?.node;
+    return !node || !(hasEnded(node.state) || node.statusText === FORGOTTEN);
+  }
+
+  /** Publishes a page of a list, and returns the ids of the tasks that must be read by id instead. */
+  listed(tasks: Task[], readAt: number): string[] {
+    const changed: Task[] = [];
+    const doubtful: string[] = [];
+    for (const task of tasks) {
+      const before = this.#listedAs.get(task.id);
+      if (!task.id || task.id.length > MAX_ID_LENGTH || (this.full && before === undefined)) continue;
+      const { state, timestamp, message } = task.status ?? {};
+      const look = `${state} ${timestamp} ${message?.messageId} ${task.history.at(-1)?.messageId}`;
+      const known = this.known(task.id);
+      if (look === before && known && known.node.statusText !== FORGOTTEN) continue;
+      this.#listedAs.set(task.id, look);
+      if (needsReading(task, known)) doubtful.push(task.id);
+      else changed.push(task);
+    }
+    this.saw(changed, readAt);
+    return doubtful;
+  }
+
+  saw(tasks: Task[], readAt: number): void {
+    const reports = tasks.flatMap((task) => {
+      if (readAt < (this.#readAt.get(task.id) ?? 0)) return [];
+      this.#readAt.set(task.id, readAt);
+      const nodeId = this.nodeId(task.id);
+      const previous = this.#context.task(nodeId);
+      const note = this.notes.get(task.id);
+      const setting = { nodeId, agent: this.#context.name, parentKey: this.#parentKey, note, previous };
+      const report = reportOf(task, setting);
+      return JSON.stringify(report) === JSON.stringify(previous) ? [] : [report];
+    });
+    if (reports.length > 0) this.#context.publish({ tasks: reports });
+  }
+
+  /** Reads a task and publishes it. Returns nothing if the server does not show it. */
+  async read(client: A2aClient, taskId: string, options: CallOptions): Promise<Task | undefined> {
+    const readAt = performance.now();
+    try {
+      const task = await client.getTask(taskId, options);
+      this.saw([task], readAt);
+      return task;
+    } catch (error) {
+      if (asFailure(error).kind !== 'not-found') throw error;
+      if (this.isOpen(taskId)) {
+        const lost = { state: 'unknown', statusText: FORGOTTEN } as const;
+        this.#amend(taskId, (report) => ({ ...report, node: { ...report.node, ...lost }, questions: [] }));
+      }
+      return undefined;
+    }
+  }
+
+  /** Follows a task that the server has returned for a message, keeping what a later read would leave out. */
+  sentTo(task: Task): void {
+    const artifact = interruptArtifact(task);
+    this.notes.add(task.id, { interrupt: artifact && (Artifact.toJSON(artifact) as Json) });
+  }
+
+  note(taskId: string, change: Note): void {
+    this.notes.add(taskId, change);
+    this.#amend(taskId, (report) => report);
+  }
+
+  settle(taskId: string, question: ReportedQuestion): void {
+    this.#amend(taskId, (report) => ({
+      ...report,
+      questions: [question, ...report.questions.filter(({ id }) => id !== question.id)],
+    }));
+  }
+
+  #amend(taskId: string, change: (report: ReportedTask) => ReportedTask): void {
+    const report = this.known(taskId);
+    if (report) this.#context.publish({ tasks: [withNote(change(report), this.notes.get(taskId))] });
+  }
+}
+
+/** Lists can lag, leave out what a question is read from, or show a paused run as completed. */
+function needsReading(task: Task, known: ReportedTask | undefined): boolean {
+  const time = changedAt(task);
+  if (known && time !== undefined && time < known.node.updatedAt) return true;
+  if (isParked(stateOf(task))) return time === undefined || !task.status?.message;
+  return known !== undefined && isParked(known.node.state) && time === undefined;
+}
