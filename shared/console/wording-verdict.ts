@@ -1,7 +1,7 @@
 import { unconfirmedNodes, usableCredentials } from '../record/verdict.ts';
 import type { Counts, Operation } from './rows.ts';
 import type { Phrase } from './wording.ts';
-import { formatCount, phrase, plural } from './wording.ts';
+import { formatCount, phrase, plural, VERDICT_WORDS } from './wording.ts';
 
 /** A sentence about `count` things, or nothing when there are none. */
 function about(count: number, one: string, many: string): string[] {
@@ -29,7 +29,6 @@ export function exposureReasons(stopped: Counts): string[] {
     ),
     about(stopped.effectsStarted, 'side effect is in flight', 'side effects are in flight'),
     about(stopped.effectsUnknown, 'side effect has an unknown outcome', 'side effects have unknown outcomes'),
-    about(stopped.transfers, 'gateway transfer is open', 'gateway transfers are open'),
   ].flat();
 }
 
@@ -52,6 +51,12 @@ function containedReasons(stopped: Counts): string[] {
     'side effects already happened: accept or compensate them',
   );
   return [...ended, ...open];
+}
+
+/** Containment that rests on someone's word does not get the look of evidence. */
+export function verdictWords({ verdict, stopped }: Pick<Operation, 'verdict' | 'stopped'>): Phrase {
+  const words = VERDICT_WORDS[verdict];
+  return words.tone === 'good' && stopped.attested > 0 ? phrase(words.label, 'attested') : words;
 }
 
 /** Why the verdict is what it is, as whole sentences, the most pressing first. */

@@ -1,0 +1,108 @@
+import type { ReactNode } from 'react';
+import type { Approval } from '../../shared/console/rows.ts';
+import { verdictWords } from '../../shared/console/wording-verdict.ts';
+import { formatCount } from '../../shared/console/wording.ts';
+import { Budget } from '../operation/inspector-sections.tsx';
+import { useConsole, useSource } from '../store/hooks.ts';
+import { operationHref } from '../store/route.ts';
+import { Freshness } from '../ui/freshness.tsx';
+import { Pair, Section } from '../ui/section.tsx';
+import { Status } from '../ui/status.tsx';
+import { Inline, Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+
+const DONE_SHOWN = 8;
+
+function AlreadyDone({ approval, total }: { approval: Approval; total: number }): ReactNode {
+  const effects = useConsole((state) => state.effects);
+  const done = [...effects.values()]
+    .filter((effect) => effect.operationId === approval.operationId && effect.state === 'done')
+    .sort((one, other) => other.updatedAt - one.updatedAt)
+    .slice(0, DONE_SHOWN);
+  return (
+    <Section title="Already done">
+      {total === 0 && (
+        <p className="muted">
+          {approval.level === 'observed' ? 'A plain server’s side effects cannot be seen.' : 'Nothing yet.'}
+        </p>
+      )}
+      {done.map((effect) => (
+        <div key={effect.id}>
+          <div className="pair">
+            <Line text={`◆ ${effect.action}`} />
+            <span className="muted">
+              <Time at={effect.updatedAt} />
+            </span>
+          </div>
+          <Line className="muted mono" text={JSON.stringify(effect.args)} />
+        </div>
+      ))}
+      {total > done.length && (
+        <a className="link" href={operationHref(approval.operationId)}>
+          {formatCount(total - done.length)} more in the operation
+        </a>
+      )}
+    </Section>
+  );
+}
+
+/** Who answers for the work that is asking, and what it has done so far. */
+export function RequestContext({ approval }: { approval: Approval }): ReactNode {
+  const operation = useConsole((state) => state.operations.get(approval.operationId));
+  const source = useSource(approval.sourceId);
+  return (
+    <aside className="side-panel" aria-label="Context">
+      <Section title="Request">
+        <dl className="stack">
+          <Pair name="Asked">
+            <Time at={approval.askedAt} />
+          </Pair>
+          {approval.deadline !== null && (
+            <Pair name="Deadline">
+              <Time at={approval.deadline} />
+            </Pair>
+          )}
+          <Pair name="Source">
+            <Line text={source?.name ?? ''} />
+          </Pair>
+          <Pair name="Level">{approval.level}</Pair>
+          {approval.dialect && (
+            <Pair name="Form">
+              <Line text={approval.dialect} />
+            </Pair>
+          )}
+          <Pair name="This picture">
+            <Freshness sourceId={approval.sourceId} />
+          </Pair>
+        </dl>
+      </Section>
+      {operation && (
+        <>
+          <Section title="Operation">
+            <a className="link" href={operationHref(operation.id, approval.nodeId)}>
+              <Inline text={operation.title || 'Untitled'} />
+            </a>
+            <dl className="stack">
+              <Pair name="Owner">
+                <Line text={operation.owner ?? 'not recorded'} />
+              </Pair>
+              <Pair name="Verdict">
+                <Status words={verdictWords(operation)} />
+              </Pair>
+              {operation.expiresAt !== null && (
+                <Pair name="Authority ends">
+                  <Time at={operation.expiresAt} />
+                </Pair>
+              )}
+            </dl>
+          </Section>
+          <AlreadyDone
+            approval={approval}
+            total={operation.active.effectsDone + operation.stopped.effectsDone}
+          />
+          <Budget operation={operation} />
+        </>
+      )}
+    </aside>
+  );
+}

@@ -1,0 +1,52 @@
+import type { Approval, Effect, OutboxRow } from '../../shared/console/rows.ts';
+import type { Phrase } from '../../shared/console/wording.ts';
+import { ANSWER_GIVEN, effectWords, outboxWords, phrase } from '../../shared/console/wording.ts';
+
+export interface Step {
+  name: 'Decided' | 'Delivered' | 'Executed';
+  words: Phrase;
+  at?: number;
+  /** Someone's name or words. */
+  note?: string;
+}
+
+const NOT_YET = phrase('Not yet', 'quiet', '○');
+
+function decided({ decision }: Approval, row: OutboxRow | undefined): Step {
+  if (decision) {
+    const note = decision.text ? `${decision.by}: “${decision.text}”` : decision.by;
+    return { name: 'Decided', words: phrase(ANSWER_GIVEN[decision.answer], 'good'), at: decision.at, note };
+  }
+  if (!row || !('requestId' in row.action)) return { name: 'Decided', words: NOT_YET };
+  const { kind, text } = row.action;
+  const words = phrase(`${ANSWER_GIVEN[kind]} on this device`, 'active');
+  return { name: 'Decided', words, at: row.createdAt, note: text ? `“${text}”` : undefined };
+}
+
+function delivered(approval: Approval, row: OutboxRow | undefined): Step {
+  const name = 'Delivered';
+  if (approval.resumedAt !== undefined)
+    return { name, words: phrase('The agent has resumed', 'good'), at: approval.resumedAt };
+  if (row?.state === 'delivered' && approval.level === 'observed')
+    return { name, words: phrase('The server took it', 'good'), at: row.updatedAt };
+  if (approval.level !== 'observed' && (approval.decision || row?.state === 'delivered')) {
+    return { name, words: phrase('Recorded; the agent has not resumed', 'warn', '○') };
+  }
+  return { name, words: row ? outboxWords(row) : NOT_YET };
+}
+
+function executed(approval: Approval, effect: Effect | undefined): Step {
+  const name = 'Executed';
+  if (!effect) {
+    const label = approval.effectId === undefined ? 'Not visible to Belay' : 'See the task';
+    return { name, words: phrase(label, 'quiet') };
+  }
+  if (effect.state === 'awaiting-approval') return { name, words: NOT_YET };
+  const words = effect.state === 'done' ? phrase('Done', 'good') : effectWords(effect, false);
+  return { name, words, at: effect.updatedAt };
+}
+
+/** Three things that are easily taken for one. Each is claimed only on its own evidence. */
+export function stepsOf(approval: Approval, row: OutboxRow | undefined, effect: Effect | undefined): Step[] {
+  return [decided(approval, row), delivered(approval, row), executed(approval, effect)];
+}

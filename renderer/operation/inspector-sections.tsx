@@ -1,0 +1,152 @@
+import type { ReactNode } from 'react';
+import { useState } from 'react';
+import type { Effect, Operation, TreeNode } from '../../shared/console/rows.ts';
+import { credentialWords, nodeHistory } from '../../shared/console/wording-node.ts';
+import { effectWords, formatCount } from '../../shared/console/wording.ts';
+import { EffectButtons, effectNote } from '../effects/effect-parts.tsx';
+import { useNow } from '../store/hooks.ts';
+import { Arguments } from '../ui/arguments.tsx';
+import { Button } from '../ui/button.tsx';
+import { Pair, Section } from '../ui/section.tsx';
+import { Status } from '../ui/status.tsx';
+import { Block, Inline, Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+
+const EFFECTS_PAGE = 5;
+
+interface WithParent {
+  node: TreeNode;
+  parent: TreeNode | undefined;
+}
+
+export function TaskEffects({ effects, underStop }: { effects: Effect[]; underStop: boolean }): ReactNode {
+  const [length, setLength] = useState(EFFECTS_PAGE);
+  if (effects.length === 0) return null;
+  return (
+    <Section title="Side effects">
+      {effects.slice(0, length).map((effect) => (
+        <div key={effect.id} className="card stack">
+          <Line className="mono" text={effect.action} />
+          <div className="pair">
+            <Status words={effectWords(effect, underStop)} />
+            <span className="muted">
+              <Time at={effect.updatedAt} />
+            </span>
+          </div>
+          {effectNote(effect) && <Block className="muted small" text={effectNote(effect)} />}
+          <details>
+            <summary className="muted small">Arguments</summary>
+            <Arguments value={effect.args} />
+          </details>
+          <EffectButtons effect={effect} underStop={underStop} />
+        </div>
+      ))}
+      {effects.length > length && (
+        <Button compact onPress={() => setLength(2 * length)}>
+          Show more of {formatCount(effects.length)}
+        </Button>
+      )}
+    </Section>
+  );
+}
+
+export function Authority({ node, parent }: WithParent): ReactNode {
+  if (node.level === 'observed') return null;
+  const withheld = parent?.scopes.filter((scope) => !node.scopes.includes(scope)) ?? [];
+  return (
+    <Section title="Authority">
+      {node.scopes.length === 0 && <p className="muted">No scopes</p>}
+      <ul className="stack">
+        {[...new Set(node.scopes)].map((scope) => (
+          <li key={scope} className="pair">
+            <Block className="mono" text={scope} />
+            {parent && (
+              <span className="muted fixed">{parent.scopes.includes(scope) ? 'inherited' : 'narrowed'}</span>
+            )}
+          </li>
+        ))}
+      </ul>
+      {withheld.length > 0 && (
+        <p className="muted small">
+          Its parent also has <Inline className="mono" text={withheld.join(', ')} />
+        </p>
+      )}
+      {node.expiresAt !== null && (
+        <dl>
+          <Pair name="Expires">
+            <Time at={node.expiresAt} />
+          </Pair>
+        </dl>
+      )}
+    </Section>
+  );
+}
+
+export function Credentials({ node }: { node: TreeNode }): ReactNode {
+  const now = useNow();
+  if (!node.credentialRows?.length) return null;
+  return (
+    <Section title="Credentials">
+      {node.credentialRows.map((credential) => (
+        <div key={credential.id}>
+          <div className="pair">
+            <Line text={credential.name} />
+            <span className="fixed">
+              {node.stoppedAt === undefined && credential.state === 'live' ? (
+                'Usable'
+              ) : (
+                <Status words={credentialWords(credential.state, credential.expiresAt, now)} />
+              )}
+            </span>
+          </div>
+          {credential.evidence && <Block className="muted small" text={credential.evidence} />}
+        </div>
+      ))}
+    </Section>
+  );
+}
+
+export function Budget({
+  operation: { limits, workReserved, active, stopped },
+}: {
+  operation: Operation;
+}): ReactNode {
+  if (!limits) return null;
+  const meters = [
+    { name: 'Work units', used: workReserved, limit: limits.work },
+    { name: 'Descendants', used: active.nodes + stopped.nodes - 1, limit: limits.descendants },
+  ];
+  return (
+    <Section title="Shared budget">
+      {meters.map(({ name, used, limit }) => (
+        <div key={name}>
+          <dl>
+            <Pair name={name}>
+              {formatCount(used)} / {formatCount(limit)}
+            </Pair>
+          </dl>
+          <div className="meter">
+            <div style={{ width: `${(100 * used) / Math.max(1, limit)}%` }} />
+          </div>
+        </div>
+      ))}
+    </Section>
+  );
+}
+
+export function History({ node, parent }: WithParent): ReactNode {
+  return (
+    <Section title="History">
+      <ol className="stack">
+        {nodeHistory(node, parent).map(({ at, text }) => (
+          <li key={text} className="history-line">
+            <span className="muted mono">
+              <Time at={at} />
+            </span>
+            <Inline text={text} />
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}

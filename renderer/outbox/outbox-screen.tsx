@@ -1,0 +1,77 @@
+import type { ReactNode } from 'react';
+import type { OutboxRow } from '../../shared/console/rows.ts';
+import { ACTION_NAMES, isUnsent, outboxWords } from '../../shared/console/wording.ts';
+import { useConsole, useSource } from '../store/hooks.ts';
+import { hrefOf, operationHref } from '../store/route.ts';
+import { gist } from '../ui/clip.ts';
+import { Empty } from '../ui/empty.tsx';
+import { Screen } from '../ui/screen.tsx';
+import { Status } from '../ui/status.tsx';
+import type { Column } from '../ui/table.tsx';
+import { Table } from '../ui/table.tsx';
+import { Block, Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+import { WithdrawButton } from './withdraw-button.tsx';
+
+function Subject({ row: { action, operationId, kind, subject } }: { row: OutboxRow }): ReactNode {
+  const name = <Line text={`${ACTION_NAMES[kind]}: ${gist(subject)}`} />;
+  const href =
+    'requestId' in action
+      ? hrefOf({ screen: 'approvals', id: action.requestId })
+      : operationId && operationHref(operationId);
+  const words = 'reason' in action ? action.reason : action.text;
+  return (
+    <div className="strong">
+      {href ? (
+        <a className="row-link" href={href}>
+          {name}
+        </a>
+      ) : (
+        name
+      )}
+      {words && <Line className="muted small regular" text={`“${gist(words)}”`} />}
+    </div>
+  );
+}
+
+function SourceName({ id }: { id: string }): ReactNode {
+  return <Line text={useSource(id)?.name ?? 'removed'} />;
+}
+
+/** Why a row is in its state, and what to do next. */
+export function OutboxAdvice({ row }: { row: OutboxRow }): ReactNode {
+  const { next } = outboxWords(row);
+  return (
+    <>
+      {row.detail && <Block text={row.detail} />}
+      {next && <p className="muted small">{next}</p>}
+    </>
+  );
+}
+
+const COLUMNS: Column<OutboxRow>[] = [
+  { title: 'Action', width: '30%', cell: (row) => <Subject row={row} /> },
+  { title: 'State', width: 190, cell: (row) => <Status words={outboxWords(row)} /> },
+  { title: 'What next', cell: (row) => <OutboxAdvice row={row} /> },
+  { title: 'Source', width: 110, optional: true, cell: (row) => <SourceName id={row.sourceId} /> },
+  { title: 'Recorded', width: 100, cell: (row) => <Time at={row.createdAt} /> },
+  { title: 'Withdraw', untitled: true, width: 116, cell: (row) => <WithdrawButton row={row} /> },
+];
+
+export function OutboxScreen(): ReactNode {
+  const outbox = useConsole((state) => state.outbox);
+  const rows = [...outbox.values()].sort(
+    (one, other) => Number(isUnsent(other)) - Number(isUnsent(one)) || other.createdAt - one.createdAt,
+  );
+  return (
+    <Screen title="Outbox" note="Everything done from this device, unsent first">
+      {rows.length === 0 ? (
+        <Empty title="Nothing has been sent from here">
+          Each decision and stop is saved here first, online or not, and stays with what became of it.
+        </Empty>
+      ) : (
+        <Table label="Outbox" columns={COLUMNS} rows={rows} keyOf={(row) => row.id} />
+      )}
+    </Screen>
+  );
+}

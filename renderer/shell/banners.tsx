@@ -1,0 +1,48 @@
+import { TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ACTION_NAMES, formatCount, isRestraint, isUnsent } from '../../shared/console/wording.ts';
+import { useConsole } from '../store/hooks.ts';
+import { Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+
+function NotInForce(): ReactNode {
+  const outbox = useConsole((state) => state.outbox);
+  const unsent = [...outbox.values()].filter((row) => isUnsent(row) && isRestraint(row.kind));
+  const first = unsent.find((row) => row.kind === 'stop') ?? unsent[0];
+  if (!first) return null;
+  return (
+    <div className="banner halt row" role="alert">
+      <TriangleAlert size={16} />
+      <strong className="fixed">{ACTION_NAMES[first.kind]} not in force</strong>
+      <Line text={`“${first.subject}”`} />
+      <span className="fixed">
+        {unsent.length > 1 && `and ${formatCount(unsent.length - 1)} more. `}
+        Only on this device since <Time at={first.createdAt} />. The work may be carrying on.
+      </span>
+      <span className="grow" />
+      <a className="link fixed" href="#/outbox">
+        Open the outbox
+      </a>
+    </div>
+  );
+}
+
+/** What must be seen on every screen. */
+export function Banners(): ReactNode {
+  const down = useConsole((state) => state.link === 'down');
+  return (
+    <>
+      {down && (
+        <div className="banner row tone-warn" role="alert">
+          <TriangleAlert size={16} />
+          <strong className="fixed">This page has lost Belay</strong>
+          <span>
+            Nothing here is live, and nothing can be saved. If you restarted Belay, open the address that it
+            printed.
+          </span>
+        </div>
+      )}
+      <NotInForce />
+    </>
+  );
+}

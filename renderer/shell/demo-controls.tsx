@@ -1,0 +1,41 @@
+import type { ReactNode } from 'react';
+import type { DemoState, Params } from '../../shared/console/contract.ts';
+import type { Verdict } from '../../shared/console/rows.ts';
+import { useConsole, useSession } from '../store/hooks.ts';
+import { Failure, useAttempt } from '../ui/attempt.tsx';
+import { Button } from '../ui/button.tsx';
+
+function hint({ offline, workerCutOff }: DemoState, verdict: Verdict | undefined): string {
+  if (offline) return 'Decide an approval while offline, see it wait in the outbox, then reconnect.';
+  if (verdict === 'stopping' && workerCutOff)
+    return 'One worker never heard the stop. Bring it back and watch it confirm.';
+  if (verdict === 'stopping') return 'The verdict changes once every worker has confirmed.';
+  if (verdict === 'contained') return 'The notification went out before the stop. Accept or compensate it.';
+  if (verdict === 'reconciled') return 'Go offline and decide an approval, or reset to start again.';
+  return 'Stop the research operation, and see how far the stop gets.';
+}
+
+export function DemoControls({ demo }: { demo: DemoState }): ReactNode {
+  const session = useSession();
+  const attempt = useAttempt();
+  const verdict = useConsole((state) => state.operations.get(demo.operationId)?.verdict);
+  const control = (label: string, command: Params<'demo'>['command']): ReactNode => (
+    <Button
+      compact
+      disabled={attempt.busy || demo.resetting}
+      onPress={() => attempt.run(() => session.call('demo', { command }))}
+    >
+      {label}
+    </Button>
+  );
+  return (
+    <section className="callout tone-active stack demo-controls" aria-label="Demo">
+      <h2 className="toned">Demo: sample agents</h2>
+      <p>{hint(demo, verdict)}</p>
+      {demo.offline ? control('Reconnect', 'go-online') : control('Go offline', 'go-offline')}
+      {demo.workerCutOff && control('Bring worker back', 'return-worker')}
+      {control('Reset demo', 'reset')}
+      <Failure attempt={attempt} />
+    </section>
+  );
+}

@@ -1,0 +1,96 @@
+import type { ReactNode } from 'react';
+import { useMemo } from 'react';
+import type { Source } from '../../shared/console/rows.ts';
+import { isOpenIncident } from '../../shared/console/wording-concern.ts';
+import { dataAge } from '../../shared/console/wording-time.ts';
+import type { Tone } from '../../shared/console/wording.ts';
+import { formatCount, HEALTH_WORDS, isUnsent } from '../../shared/console/wording.ts';
+import { queueOf } from '../approvals/queue.ts';
+import { effectRows } from '../effects/effects-screen.tsx';
+import { useConsole } from '../store/hooks.ts';
+import type { Screen } from '../store/route.ts';
+import { hrefOf, SCREEN_NAMES, SCREENS } from '../store/route.ts';
+import { Line } from '../ui/text.tsx';
+import { DemoControls } from './demo-controls.tsx';
+
+function useCounts(): Record<Screen, [count: number, tone: Tone]> {
+  const operations = useConsole((state) => state.operations);
+  const approvals = useConsole((state) => state.approvals);
+  const effects = useConsole((state) => state.effects);
+  const outbox = useConsole((state) => state.outbox);
+  const broken = useConsole(
+    ({ sources }) => sources.filter((source) => HEALTH_WORDS[source.health].tone === 'bad').length,
+  );
+  const waiting = useMemo(() => queueOf(approvals, outbox).waiting.length, [approvals, outbox]);
+  const all = [...operations.values()];
+  return {
+    operations: [
+      all.filter(({ verdict }) => !['finished', 'contained', 'reconciled'].includes(verdict)).length,
+      'quiet',
+    ],
+    approvals: [waiting, 'warn'],
+    effects: [effectRows(effects, operations).filter((row) => row.concern !== 'settled').length, 'quiet'],
+    incidents: [all.filter(isOpenIncident).length, 'bad'],
+    outbox: [[...outbox.values()].filter(isUnsent).length, 'warn'],
+    sources: [broken, 'bad'],
+  };
+}
+
+function Navigation(): ReactNode {
+  const current = useConsole((state) => state.route.screen);
+  const counts = useCounts();
+  return (
+    <nav aria-label="Screens">
+      {SCREENS.map((screen) => {
+        const [count, tone] = counts[screen];
+        return (
+          <a
+            key={screen}
+            className="nav-link"
+            href={hrefOf({ screen })}
+            aria-current={screen === current ? 'page' : undefined}
+          >
+            {SCREEN_NAMES[screen]}{' '}
+            {count > 0 && <span className={`count tone-${tone}`}>{formatCount(count)}</span>}
+          </a>
+        );
+      })}
+    </nav>
+  );
+}
+
+function SourceLine({ source }: { source: Source }): ReactNode {
+  const { mark, tone, label } = HEALTH_WORDS[source.health];
+  const live = source.health === 'live';
+  const age = useConsole((state) => (live ? 'live' : dataAge(source.freshAt, state.now)));
+  return (
+    <li className={`row tone-${tone}`} title={label}>
+      <span className="toned" aria-hidden>
+        {mark}
+      </span>
+      <Line className="grow" text={source.name} />
+      <span className={live ? 'muted small' : 'toned small'}>{age}</span>
+    </li>
+  );
+}
+
+export function Sidebar(): ReactNode {
+  const sources = useConsole((state) => state.sources);
+  const demo = useConsole((state) => state.demo);
+  return (
+    <aside className="sidebar" aria-label="Sidebar">
+      <Navigation />
+      {sources.length > 0 && (
+        <div className="stack sidebar-sources">
+          <h2 className="label">Sources</h2>
+          <ul className="stack">
+            {sources.map((source) => (
+              <SourceLine key={source.id} source={source} />
+            ))}
+          </ul>
+        </div>
+      )}
+      {demo && <DemoControls demo={demo} />}
+    </aside>
+  );
+}

@@ -1,0 +1,66 @@
+import { Moon, Sun } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { clockTime } from '../../shared/console/wording-time.ts';
+import type { Phrase } from '../../shared/console/wording.ts';
+import { isUnsent, phrase, plural } from '../../shared/console/wording.ts';
+import { useConsole, useSession } from '../store/hooks.ts';
+import type { State } from '../store/session.ts';
+import { Button } from '../ui/button.tsx';
+import { Status } from '../ui/status.tsx';
+import { Line } from '../ui/text.tsx';
+import { Palette } from './palette.tsx';
+
+function connectionWords(link: State['link'], sources: State['sources'], now: number): Phrase {
+  if (link !== 'up')
+    return link === 'down' ? phrase('Disconnected', 'bad') : phrase('Connecting', 'quiet', '○');
+  if (sources.length === 0) return phrase('No sources', 'quiet', '○');
+  const down = sources.filter((source) => source.health !== 'live');
+  if (down.length === 0) return phrase('All sources live', 'good', '●');
+  if (down.every((source) => source.health === 'connecting')) return phrase('Connecting', 'quiet', '○');
+  if (!sources.every((source) => source.health === 'offline')) {
+    return phrase(`${down.length} of ${plural(sources.length, 'source')} not live`, 'warn', '○');
+  }
+  const since = Math.max(...down.map((source) => source.downSince ?? now));
+  return phrase(`Offline since ${clockTime(since, now)}`, 'warn', '○');
+}
+
+function Connection(): ReactNode {
+  const link = useConsole((state) => state.link);
+  const sources = useConsole((state) => state.sources);
+  const now = useConsole((state) => state.now);
+  const outbox = useConsole((state) => state.outbox);
+  const unsent = [...outbox.values()].filter(isUnsent).length;
+  return (
+    <span className="row fixed">
+      <a href="#/sources">
+        <Status words={connectionWords(link, sources, now)} />
+      </a>
+      {unsent > 0 && (
+        <a href="#/outbox" className="tone-warn toned">
+          · {plural(unsent, 'action')} waiting to send
+        </a>
+      )}
+    </span>
+  );
+}
+
+export function TopBar(): ReactNode {
+  const session = useSession();
+  const other = useConsole((state) => (state.theme === 'dark' ? 'light' : 'dark'));
+  const isDemo = useConsole((state) => state.demo !== null);
+  const identity = useConsole(({ sources }) =>
+    [...new Set(sources.flatMap((source) => source.identity?.name ?? []))].join(', '),
+  );
+  return (
+    <header className="top-bar">
+      <div className="row brand">Belay {isDemo && <span className="demo-badge">Demo</span>}</div>
+      <Palette />
+      <span className="grow" />
+      <Connection />
+      <Line className="muted identity" text={identity} />
+      <Button look="plain" aria-label={`Use the ${other} theme`} onPress={() => session.setTheme(other)}>
+        {other === 'light' ? <Sun size={16} /> : <Moon size={16} />}
+      </Button>
+    </header>
+  );
+}

@@ -1,0 +1,50 @@
+import type { Delta, DemoState, OverviewUpdate } from '../../shared/console/contract.ts';
+import type { Approval, Effect, Operation, OutboxRow, Source } from '../../shared/console/rows.ts';
+
+export type Table<Row> = ReadonlyMap<string, Row>;
+
+export interface Overview {
+  sources: Source[];
+  operations: Table<Operation>;
+  approvals: Table<Approval>;
+  effects: Table<Effect>;
+  outbox: Table<OutboxRow>;
+  demo: DemoState | null;
+}
+
+export function emptyOverview(): Overview {
+  return {
+    sources: [],
+    operations: new Map(),
+    approvals: new Map(),
+    effects: new Map(),
+    outbox: new Map(),
+    demo: null,
+  };
+}
+
+/** A table that did not change keeps its identity, so that what shows it is not drawn again. */
+export function withDelta<Row extends { id: string }>(table: Table<Row>, delta?: Delta<Row>): Table<Row> {
+  if (!delta) return table;
+  const next = new Map(table);
+  for (const id of delta.removed) next.delete(id);
+  for (const row of delta.put) next.set(row.id, row);
+  return next;
+}
+
+export function withUpdate(before: Overview, update: OverviewUpdate): Overview {
+  const base = update.reset ? emptyOverview() : before;
+  return {
+    sources: update.sources ?? base.sources,
+    operations: withDelta(base.operations, update.operations),
+    approvals: withDelta(base.approvals, update.approvals),
+    effects: withDelta(base.effects, update.effects),
+    outbox: withDelta(base.outbox, update.outbox),
+    demo: update.demo === undefined ? base.demo : update.demo,
+  };
+}
+
+/** Without the engine, the page knows nothing newer than what it has, so no source may read as live. */
+export function outOfReach(sources: Source[], now: number): Source[] {
+  return sources.map((source) => ({ ...source, health: 'offline', downSince: source.downSince ?? now }));
+}

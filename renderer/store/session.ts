@@ -1,0 +1,165 @@
+import { createStore } from 'zustand/vanilla';
+import type { ActionInput } from '../../shared/console/actions.ts';
+import type { Offer } from '../../shared/console/available-actions.ts';
+import type { Caller } from '../../shared/console/caller.ts';
+import { createCaller } from '../../shared/console/caller.ts';
+import type { FromEngine, Link, OverviewUpdate, Params, TreeUpdate } from '../../shared/console/contract.ts';
+import { isUnsent } from '../../shared/console/wording.ts';
+import { TreeModel } from '../tree/model.ts';
+import type { Overview } from './overview.ts';
+import { emptyOverview, outOfReach, withUpdate } from './overview.ts';
+import type { Route } from './route.ts';
+import { hrefOf, operationIdOf, parseRoute } from './route.ts';
+import type { Theme } from './theme.ts';
+import { preferredTheme, saveTheme, showTheme } from './theme.ts';
+
+/** An action that waits for the person's reason and confirmation. */
+export interface Prompt {
+  offer: Offer;
+  operationId: string;
+  /** What the person saw when they chose the action. */
+  subject: string;
+}
+
+export interface State extends Overview {
+  link: 'connecting' | 'up' | 'down';
+  loaded: boolean;
+  now: number;
+  route: Route;
+  theme: Theme;
+  prompt: Prompt | null;
+  /** Outbox rows whose fate the person has not dismissed yet. */
+  notices: string[];
+  /** Changed in place, because it can hold 250,000 nodes. `treeVersion` says when. */
+  tree: TreeModel | null;
+  treeVersion: number;
+}
+
+/** The page's state, and the only code that talks to the engine. */
+export class Session {
+  readonly store = createStore<State>(() => ({
+    ...emptyOverview(),
+    link: 'connecting',
+    loaded: false,
+    now: Date.now(),
+    route: parseRoute(location.hash),
+    theme: preferredTheme(),
+    prompt: null,
+    notices: [],
+    tree: null,
+    treeVersion: 0,
+  }));
+  readonly call: Caller;
+  #treeChanged = false;
+
+  constructor(link: Link) {
+    this.call = createCaller(link);
+    link.onMessage((message) => this.#receive(message));
+    addEventListener('hashchange', () => this.#followHash());
+    setInterval(() => this.store.setState({ now: Date.now() }), 1000);
+    showTheme(this.store.getState().theme);
+    this.#watchShownTree();
+  }
+
+  /** A form keeps one `id` over its tries, so that trying again after a lost reply cannot act twice. */
+  async act(id: string, action: ActionInput): Promise<void> {
+    await this.call('act', { id, action });
+    this.#notify([id]);
+  }
+
+  navigate(route: Route, how: 'push' | 'replace' = 'push'): void {
+    if (how === 'push') history.pushState(null, '', hrefOf(route));
+    else history.replaceState(null, '', hrefOf(route));
+    this.#followHash();
+  }
+
+  setPrompt(prompt: Prompt | null): void {
+    this.store.setState({ prompt });
+    this.#watchShownTree();
+  }
+
+  setTheme(theme: Theme): void {
+    saveTheme(theme);
+    showTheme(theme);
+    this.store.setState({ theme });
+  }
+
+  dismiss(id: string): void {
+    this.store.setState(({ notices }) => ({ notices: notices.filter((each) => each !== id) }));
+  }
+
+  /** Changes that arrive within one frame are drawn once. */
+  #redrawTree(): void {
+    if (this.#treeChanged) return;
+    this.#treeChanged = true;
+    requestAnimationFrame(() => {
+      this.#treeChanged = false;
+      this.store.setState(({ treeVersion }) => ({ treeVersion: treeVersion + 1 }));
+    });
+  }
+
+  #notify(ids: string[]): void {
+    if (ids.length > 0)
+      this.store.setState(({ notices }) => ({ notices: [...new Set([...notices, ...ids])] }));
+  }
+
+  #followHash(): void {
+    this.store.setState({ route: parseRoute(location.hash), prompt: null });
+    this.#watchShownTree();
+  }
+
+  /** A stop's preview needs its tree on any screen. */
+  #watchShownTree(): void {
+    const { route, prompt, tree } = this.store.getState();
+    const operationId = prompt?.offer.kind === 'stop' ? prompt.operationId : operationIdOf(route);
+    if (operationId === tree?.operationId) return;
+    this.store.setState({ tree: operationId === undefined ? null : new TreeModel(operationId) });
+    this.#subscribe('watchTree', { operationId: operationId ?? null });
+  }
+
+  #subscribe<Name extends 'watchOverview' | 'watchTree'>(name: Name, params: Params<Name>): void {
+    if (this.store.getState().link !== 'up') return;
+    // It fails when the link goes down, which the page shows; the next `up` subscribes again.
+    this.call(name, params).catch(reportError);
+  }
+
+  #receive(message: FromEngine): void {
+    if (message.type === 'overview') this.#takeOverview(message);
+    else if (message.type === 'tree') this.#takeTree(message);
+    else if (message.type === 'link') this.#takeLinkState(message.state);
+  }
+
+  #takeLinkState(link: 'up' | 'down'): void {
+    const { sources, tree } = this.store.getState();
+    this.store.setState({ link, sources: outOfReach(sources, Date.now()) });
+    this.#subscribe('watchOverview', null);
+    if (tree) this.#subscribe('watchTree', { operationId: tree.operationId });
+  }
+
+  #takeOverview(update: OverviewUpdate): void {
+    const before = this.store.getState();
+    this.store.setState({ ...withUpdate(before, update), loaded: true, now: Date.now() });
+    const settled = (update.outbox?.put ?? []).filter((row) => {
+      const was = before.outbox.get(row.id);
+      return was && isUnsent(was) && !isUnsent(row) && row.state !== 'withdrawn';
+    });
+    // A reconnection can deliver a thousand at once. The outbox lists those; only the others need saying.
+    const noteworthy = settled.length > 1 ? settled.filter((row) => row.state !== 'delivered') : settled;
+    this.#notify(noteworthy.map((row) => row.id));
+    this.#followDemo(before, update);
+  }
+
+  /** A newcomer lands on the demo's story, and a reset takes whoever was watching it to the new one. */
+  #followDemo(before: State, { demo }: OverviewUpdate): void {
+    if (!demo || demo.operationId === before.demo?.operationId) return;
+    if (before.demo || location.hash === '')
+      this.navigate({ screen: 'operations', id: demo.operationId }, 'replace');
+  }
+
+  #takeTree(update: TreeUpdate): void {
+    const { tree } = this.store.getState();
+    if (tree?.operationId !== update.operationId) return;
+    tree.apply(update);
+    this.#redrawTree();
+  }
+}

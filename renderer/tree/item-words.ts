@@ -1,0 +1,46 @@
+import { concernWords } from '../../shared/console/wording-concern.ts';
+import { nodeFacts, taskWords } from '../../shared/console/wording-node.ts';
+import type { Phrase } from '../../shared/console/wording.ts';
+import { effectWords, formatCount, plural } from '../../shared/console/wording.ts';
+import { shortLine } from '../ui/clip.ts';
+import type { Tally } from './model.ts';
+import { sizeOf, worstOf } from './model.ts';
+import type { Item } from './scene.ts';
+
+/** What the canvas and the outline both say about an item. Agents' text is already made safe. */
+export interface ItemWords {
+  name: string;
+  detail: string;
+  /** One state, or the three facts after a stop. */
+  states: (Phrase & { fact?: string })[];
+  /** The worst of what is folded away below a task. */
+  hidden?: Phrase & { count: number };
+}
+
+function worstWords(tally: Tally): Phrase {
+  const worst = worstOf(tally);
+  return concernWords(worst, tally[worst]);
+}
+
+export function itemWords(item: Item, now: number): ItemWords {
+  if (item.kind === 'fold') {
+    const name = `${shortLine(item.agent ?? 'other agents')} × ${formatCount(item.size)}`;
+    const total = sizeOf(item.tally);
+    const detail = total > item.size ? `${plural(total, 'task')} in all` : '';
+    return { name, detail, states: [worstWords(item.tally)] };
+  }
+  const { row } = item.task;
+  const underStop = row.stoppedAt !== undefined;
+  if (item.kind === 'effect') {
+    const detail = item.more > 0 ? `+${formatCount(item.more)} more` : '';
+    return { name: shortLine(item.effect.action), detail, states: [effectWords(item.effect, underStop)] };
+  }
+  return {
+    name: shortLine(row.agent),
+    detail: shortLine(row.title),
+    states: underStop
+      ? nodeFacts(row, now).map(({ name, words }) => ({ ...words, fact: name }))
+      : [taskWords(row)],
+    hidden: item.closed && { ...worstWords(item.closed), count: sizeOf(item.closed) },
+  };
+}

@@ -1,0 +1,189 @@
+import type { TreeUpdate } from '../../shared/console/contract.ts';
+import type { Effect, TreeNode } from '../../shared/console/rows.ts';
+import type { Concern } from '../../shared/console/wording-concern.ts';
+import { CONCERNS, effectConcern, taskConcern, worse } from '../../shared/console/wording-concern.ts';
+
+/** How many tasks are at each concern. */
+export type Tally = Record<Concern, number>;
+
+/** The children of one task that belong to one agent: the unit that folds. */
+export interface Group {
+  agent: string;
+  parent: Task;
+  /** In order of arrival, so that a new sibling never moves in front of an old one. */
+  members: Set<Task>;
+  /** Of the members and everything below them. */
+  tally: Tally;
+}
+
+export interface Task {
+  row: TreeNode;
+  /** Of the task and its effects. */
+  concern: Concern;
+  /** Of the task and everything below it. */
+  tally: Tally;
+  group?: Group;
+  groups?: Map<string, Group>;
+}
+
+export function emptyTally(): Tally {
+  return { exposed: 0, problem: 0, waiting: 0, active: 0, attested: 0, settled: 0 };
+}
+
+export function addTally(total: Tally, other: Partial<Tally>, sign: 1 | -1 = 1): Tally {
+  for (const concern of CONCERNS) total[concern] += sign * (other[concern] ?? 0);
+  return total;
+}
+
+export function sizeOf(tally: Tally): number {
+  return CONCERNS.reduce((sum, concern) => sum + tally[concern], 0);
+}
+
+export function worstOf(tally: Tally): Concern {
+  return CONCERNS.find((concern) => tally[concern] > 0) ?? 'settled';
+}
+
+/** The task, then its parent, and so on to the root. */
+export function lineage(task: Task | undefined): Task[] {
+  const line: Task[] = [];
+  for (let at = task; at; at = at.group?.parent) line.push(at);
+  return line;
+}
+
+/** The task and everything below it, level by level. */
+export function subtree(task: Task): Task[] {
+  const tasks = [task];
+  for (const each of tasks) {
+    for (const group of each.groups?.values() ?? []) for (const member of group.members) tasks.push(member);
+  }
+  return tasks;
+}
+
+function addAbove(task: Task, change: Partial<Tally>, sign: 1 | -1): void {
+  for (let group = task.group; group; group = group.parent.group) {
+    addTally(group.tally, change, sign);
+    addTally(group.parent.tally, change, sign);
+  }
+}
+
+function innerMap<Value>(outer: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
+  const inner = outer.get(key) ?? new Map<string, Value>();
+  outer.set(key, inner);
+  return inner;
+}
+
+/** One operation's tasks and effects, changed in place. A changed task costs its depth, not the tree's size. */
+export class TreeModel {
+  readonly operationId: string;
+  readonly tasks = new Map<string, Task>();
+  /** False until the first load has ended. */
+  complete = false;
+  readonly effects = new Map<string, Effect>();
+  readonly #effectsByTask = new Map<string, Map<string, Effect>>();
+  /** Children that arrived before their parent, by the parent's id. */
+  readonly #early = new Map<string, Map<string, Task>>();
+
+  constructor(operationId: string) {
+    this.operationId = operationId;
+  }
+
+  get root(): Task | undefined {
+    return this.tasks.get(this.operationId);
+  }
+
+  effectsOf(task: Task): Effect[] {
+    return [...(this.#effectsByTask.get(task.row.id)?.values() ?? [])];
+  }
+
+  apply({ reset, nodes, effects, complete }: TreeUpdate): void {
+    if (reset) for (const map of [this.tasks, this.effects, this.#effectsByTask, this.#early]) map.clear();
+    for (const id of nodes.removed) this.#remove(id);
+    for (const row of nodes.put) this.#put(row);
+    const touched = new Set(nodes.put.map((row) => row.id));
+    for (const id of effects.removed) {
+      const effect = this.effects.get(id);
+      if (!effect) continue;
+      this.effects.delete(id);
+      this.#effectsByTask.get(effect.nodeId)?.delete(id);
+      touched.add(effect.nodeId);
+    }
+    for (const effect of effects.put) {
+      this.effects.set(effect.id, effect);
+      innerMap(this.#effectsByTask, effect.nodeId).set(effect.id, effect);
+      touched.add(effect.nodeId);
+    }
+    for (const id of touched) this.#assess(id);
+    this.complete = complete;
+  }
+
+  #put(row: TreeNode): void {
+    const known = this.tasks.get(row.id);
+    if (known) {
+      const moved = known.row.parentId !== row.parentId || known.row.agent !== row.agent;
+      if (moved) this.#detach(known);
+      known.row = row;
+      if (moved) this.#attach(known);
+      return;
+    }
+    const concern = taskConcern(row);
+    const task: Task = { row, concern, tally: addTally(emptyTally(), { [concern]: 1 }) };
+    this.tasks.set(row.id, task);
+    this.#attach(task);
+    for (const child of this.#early.get(row.id)?.values() ?? []) this.#attach(child);
+    this.#early.delete(row.id);
+  }
+
+  #remove(id: string): void {
+    const task = this.tasks.get(id);
+    if (!task) return;
+    this.#detach(task);
+    this.tasks.delete(id);
+    for (const group of task.groups?.values() ?? []) {
+      for (const child of group.members) {
+        child.group = undefined;
+        this.#attach(child);
+      }
+    }
+  }
+
+  #attach(task: Task): void {
+    const { id, parentId, agent } = task.row;
+    if (parentId === null || id === this.operationId) return;
+    const parent = this.tasks.get(parentId);
+    if (!parent) {
+      innerMap(this.#early, parentId).set(id, task);
+      return;
+    }
+    // Reported links are the agents' word, and can form a ring.
+    if (lineage(parent).includes(task)) return;
+    parent.groups ??= new Map();
+    const group = parent.groups.get(agent) ?? { agent, parent, members: new Set(), tally: emptyTally() };
+    parent.groups.set(agent, group);
+    group.members.add(task);
+    task.group = group;
+    addAbove(task, task.tally, 1);
+  }
+
+  #detach(task: Task): void {
+    const { group, row } = task;
+    if (row.parentId !== null) this.#early.get(row.parentId)?.delete(row.id);
+    if (!group) return;
+    addAbove(task, task.tally, -1);
+    group.members.delete(task);
+    if (group.members.size === 0) group.parent.groups?.delete(group.agent);
+    task.group = undefined;
+  }
+
+  #assess(id: string): void {
+    const task = this.tasks.get(id);
+    if (!task) return;
+    const underStop = task.row.stoppedAt !== undefined;
+    const concerns = this.effectsOf(task).map((effect) => effectConcern(effect, underStop));
+    const concern = concerns.reduce(worse, taskConcern(task.row));
+    if (concern === task.concern) return;
+    const change = { [task.concern]: -1, [concern]: 1 };
+    task.concern = concern;
+    addTally(task.tally, change);
+    addAbove(task, change, 1);
+  }
+}

@@ -1,0 +1,137 @@
+import type { Effect } from '../../shared/console/rows.ts';
+import { CONCERNS, effectConcern } from '../../shared/console/wording-concern.ts';
+import type { Tally, Task, TreeModel } from './model.ts';
+import { addTally, emptyTally, lineage, sizeOf } from './model.ts';
+
+/** Up to this many siblings of one agent are shown one by one. */
+const FOLD_ABOVE = 8;
+/** Past this many agents under one task, the rest fold together. */
+const AGENTS_SHOWN = 12;
+/** A fold leaves this many of its members with problems outside it. */
+const PROBLEMS_SHOWN = 3;
+const EFFECTS_SHOWN = 3;
+export const UNFOLD_STEP = 25;
+/** Tasks open by themselves until the scene has this many items, and twice as many on the way to a problem. */
+const OPEN_BUDGET = 80;
+
+interface Placed {
+  key: string;
+  parent?: Item;
+  children: Item[];
+}
+export type Item = Placed &
+  (
+    | { kind: 'task'; task: Task; /** What is hidden below it. */ closed?: Tally }
+    | { kind: 'fold'; agent: string | null; size: number; tally: Tally }
+    | { kind: 'effect'; task: Task; effect: Effect; /** Further effects that it stands for. */ more: number }
+  );
+export type TaskItem = Extract<Item, { kind: 'task' }>;
+
+/** What the person has opened, closed and selected. */
+export interface Unfolding {
+  open: ReadonlyMap<string, boolean>;
+  /** How many members have been taken out of each fold. */
+  revealed: ReadonlyMap<string, number>;
+  selectedId: string | undefined;
+}
+
+interface Siblings {
+  agent: string | null;
+  members: Iterable<Task>;
+  size: number;
+  tally: Tally;
+}
+
+function problemsIn(tally: Tally): number {
+  return tally.exposed + tally.problem;
+}
+
+function siblingSets(task: Task): Siblings[] {
+  const groups = [...(task.groups?.values() ?? [])];
+  const sets = groups
+    .slice(0, AGENTS_SHOWN)
+    .map((group): Siblings => ({ ...group, size: group.members.size }));
+  const rest = groups.slice(AGENTS_SHOWN);
+  if (rest.length === 0) return sets;
+  const members = rest.flatMap((group) => [...group.members]);
+  const tally = rest.reduce((total, group) => addTally(total, group.tally), emptyTally());
+  return [...sets, { agent: null, members, size: members.length, tally }];
+}
+
+/** The members to show beside a fold. The search ends as soon as it has them all. */
+function outsideFold(siblings: Siblings, revealed: number, onPath: Task | undefined): Task[] {
+  const shown: Task[] = [];
+  let problemsLeft = problemsIn(siblings.tally);
+  let problemPlaces = PROBLEMS_SHOWN;
+  let pathAhead = onPath !== undefined && (siblings.agent === null || siblings.agent === onPath.row.agent);
+  let index = 0;
+  for (const member of siblings.members) {
+    const first = index++ < revealed;
+    if (!first && !pathAhead && (problemsLeft === 0 || problemPlaces === 0)) break;
+    const problems = problemsIn(member.tally);
+    const asProblem = !first && problems > 0 && problemPlaces > 0;
+    if (first || asProblem || member === onPath) shown.push(member);
+    if (asProblem) problemPlaces--;
+    if (member === onPath) pathAhead = false;
+    problemsLeft -= problems;
+  }
+  return shown;
+}
+
+function taskItem(task: Task, parent?: Item): TaskItem {
+  return { kind: 'task', key: `task:${task.row.id}`, task, parent, children: [] };
+}
+
+function childItems(parent: TaskItem, unfolding: Unfolding, onPath: Task | undefined): Item[] {
+  return siblingSets(parent.task).flatMap((siblings): Item[] => {
+    const { agent, size } = siblings;
+    const key = `fold:${JSON.stringify([parent.task.row.id, agent])}`;
+    const revealed = size <= FOLD_ABOVE ? size : (unfolding.revealed.get(key) ?? 0);
+    const shown = outsideFold(siblings, revealed, onPath);
+    const items = shown.map((task) => taskItem(task, parent));
+    if (shown.length === size) return items;
+    const tally = shown.reduce((rest, task) => addTally(rest, task.tally, -1), { ...siblings.tally });
+    return [...items, { kind: 'fold', key, agent, size: size - shown.length, tally, parent, children: [] }];
+  });
+}
+
+/** Those that most need a person first. */
+export function rankedEffects(tree: TreeModel, task: Task): Effect[] {
+  const underStop = task.row.stoppedAt !== undefined;
+  const rank = (effect: Effect): number => CONCERNS.indexOf(effectConcern(effect, underStop));
+  return tree.effectsOf(task).sort((one, other) => rank(one) - rank(other));
+}
+
+function effectItems(tree: TreeModel, parent: TaskItem): Item[] {
+  const effects = rankedEffects(tree, parent.task);
+  return effects.slice(0, EFFECTS_SHOWN).map((effect, index) => ({
+    kind: 'effect',
+    key: `effect:${effect.id}`,
+    task: parent.task,
+    effect,
+    more: index === EFFECTS_SHOWN - 1 ? effects.length - EFFECTS_SHOWN : 0,
+    parent,
+    children: [],
+  }));
+}
+
+/** The part of the tree that is unfolded. Its size depends on what the person opened, not on the tree's. */
+export function buildScene(tree: TreeModel, unfolding: Unfolding): Item | undefined {
+  if (!tree.root) return undefined;
+  const selected = unfolding.selectedId === undefined ? undefined : tree.tasks.get(unfolding.selectedId);
+  const towardsSelected = new Map(lineage(selected).map((task) => [task.group?.parent, task]));
+  const root = taskItem(tree.root);
+  const items: Item[] = [root];
+  for (const item of items) {
+    if (item.kind !== 'task') continue;
+    const { task } = item;
+    const below = addTally({ ...task.tally }, { [task.concern]: 1 }, -1);
+    const onPath = towardsSelected.get(task);
+    const budget = problemsIn(below) > 0 ? 2 * OPEN_BUDGET : OPEN_BUDGET;
+    const open = onPath !== undefined || (unfolding.open.get(task.row.id) ?? items.length < budget);
+    if (!open && sizeOf(below) > 0) item.closed = below;
+    item.children = [...(open ? childItems(item, unfolding, onPath) : []), ...effectItems(tree, item)];
+    for (const child of item.children) items.push(child);
+  }
+  return root;
+}

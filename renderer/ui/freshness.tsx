@@ -1,0 +1,55 @@
+import type { ReactNode } from 'react';
+import type { Source } from '../../shared/console/rows.ts';
+import { dataAge } from '../../shared/console/wording-time.ts';
+import type { Phrase } from '../../shared/console/wording.ts';
+import { formatCount, HEALTH_WORDS, phrase } from '../../shared/console/wording.ts';
+import { useConsole, useNow } from '../store/hooks.ts';
+import { Status } from './status.tsx';
+
+/** Rows are as old as the oldest source that they come from. */
+function freshnessWords(sources: Source[], now: number): Phrase {
+  const behind = sources.filter((source) => source.health !== 'live');
+  const remaining = sources.reduce((sum, source) => sum + source.remaining, 0);
+  if (behind.length === 0) {
+    return remaining > 0
+      ? phrase(`Syncing, ${formatCount(remaining)} rows to go`, 'active', '○')
+      : HEALTH_WORDS.live;
+  }
+  const times = behind.flatMap((source) => source.freshAt ?? []);
+  if (times.length === 0)
+    return phrase(behind.length < sources.length ? 'A source has never synced' : 'Never synced', 'warn', '○');
+  return phrase(
+    `${behind.length < sources.length ? 'Partly cached' : 'Cached'}, ${dataAge(Math.min(...times), now)}`,
+    'warn',
+    '○',
+  );
+}
+
+/** How old a view's data is: that of one source, or of all. */
+export function Freshness({ sourceId }: { sourceId?: string }): ReactNode {
+  const all = useConsole((state) => state.sources);
+  const now = useNow();
+  const sources = all.filter((source) => sourceId === undefined || source.id === sourceId);
+  return (
+    sources.length > 0 && (
+      <span className="fixed small">
+        <Status words={freshnessWords(sources, now)} />
+      </span>
+    )
+  );
+}
+
+/** For one row among rows of other sources. It shows only when the row is not live. */
+export function CachedTag({ sourceId }: { sourceId: string }): ReactNode {
+  const age = useConsole(({ sources, now }) => {
+    const source = sources.find((each) => each.id === sourceId);
+    return source && source.health !== 'live' ? dataAge(source.freshAt, now) : null;
+  });
+  return (
+    age && (
+      <span className="fixed small">
+        <Status words={phrase(age, 'warn', '○')} />
+      </span>
+    )
+  );
+}

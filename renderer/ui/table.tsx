@@ -1,0 +1,82 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { clsx } from 'clsx';
+import type { ReactNode } from 'react';
+import { useRef } from 'react';
+
+export interface Column<Row> {
+  title: string;
+  width?: number | string;
+  /** Left out when the table is narrow. */
+  optional?: boolean;
+  /** The title is for screen readers only. */
+  untitled?: boolean;
+  cell: (row: Row) => ReactNode;
+}
+
+interface Props<Row> {
+  label: string;
+  columns: Column<Row>[];
+  rows: readonly Row[];
+  keyOf: (row: Row) => string;
+}
+
+function Spacer({ height }: { height: number }): ReactNode {
+  return (
+    height > 0 && (
+      <tr className="spacer" aria-hidden>
+        <td style={{ height }} />
+      </tr>
+    )
+  );
+}
+
+/** Only the rows in view are in the document. */
+export function Table<Row>({ label, columns, rows, keyOf }: Props<Row>): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const virtual = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => 48,
+    overscan: 8,
+  });
+  const drawn = virtual.getVirtualItems();
+  return (
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it
+    <div ref={scroller} className="table-scroller" role="group" aria-label={label} tabIndex={0}>
+      <table className="table" aria-label={label} aria-rowcount={rows.length + 1}>
+        <thead>
+          <tr aria-rowindex={1}>
+            {columns.map(({ title, width, optional, untitled }) => (
+              <th key={title} scope="col" className={clsx('label', { optional })} style={{ width }}>
+                <span className={clsx(untitled && 'sr-only')}>{title}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          <Spacer height={drawn[0]?.start ?? 0} />
+          {drawn.map(({ index }) => {
+            const row = rows[index];
+            return (
+              row && (
+                <tr
+                  key={keyOf(row)}
+                  ref={virtual.measureElement}
+                  data-index={index}
+                  aria-rowindex={index + 2}
+                >
+                  {columns.map(({ title, optional, cell }) => (
+                    <td key={title} className={clsx({ optional })}>
+                      {cell(row)}
+                    </td>
+                  ))}
+                </tr>
+              )
+            );
+          })}
+          <Spacer height={virtual.getTotalSize() - (drawn.at(-1)?.end ?? 0)} />
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,78 @@
+import { hasEnded, isParked, isPending } from '../record/facts.ts';
+import { hasCeased, hasUsableCredentials, needsReconciling } from './available-actions.ts';
+import type { Effect, Operation, TreeNode } from './rows.ts';
+import type { Phrase } from './wording.ts';
+import { formatCount, phrase, plural } from './wording.ts';
+import { effectsToReconcile, exposureReasons } from './wording-verdict.ts';
+
+/** How much something needs a person, most first. A person's word ranks apart from evidence. */
+export const CONCERNS = ['exposed', 'problem', 'waiting', 'active', 'attested', 'settled'] as const;
+export type Concern = (typeof CONCERNS)[number];
+
+export function isProblem(concern: Concern): boolean {
+  return concern === 'exposed' || concern === 'problem';
+}
+
+export function worse(one: Concern, other: Concern): Concern {
+  return CONCERNS.indexOf(one) <= CONCERNS.indexOf(other) ? one : other;
+}
+
+export function effectConcern(effect: Effect, underStop: boolean): Concern {
+  if (effect.state === 'unknown') return underStop ? 'exposed' : 'problem';
+  if (effect.state === 'started') return underStop ? 'exposed' : 'active';
+  if (isPending(effect.state)) return effect.state === 'queued' ? 'active' : 'waiting';
+  return underStop && needsReconciling(effect) ? 'problem' : 'settled';
+}
+
+export function taskConcern(node: TreeNode): Concern {
+  if (node.stoppedAt !== undefined) {
+    if (!hasCeased(node) || hasUsableCredentials(node)) return 'exposed';
+    return node.cessation === 'attested' || node.credentials === 'attested' ? 'attested' : 'settled';
+  }
+  if (node.state === 'unknown' || node.state === 'failed') return 'problem';
+  if (isParked(node.state)) return 'waiting';
+  return hasEnded(node.state) ? 'settled' : 'active';
+}
+
+/** What a folded set of tasks says about those of its members that are at one concern. */
+export function concernWords(concern: Concern, count: number): Phrase {
+  const many = formatCount(count);
+  const words: Record<Concern, Phrase> = {
+    exposed: phrase(`${many} not contained`, 'warn'),
+    problem: phrase(plural(count, 'needs attention', 'need attention'), 'bad', '!'),
+    waiting: phrase(`${many} waiting for a person`, 'warn', '‖'),
+    active: phrase(`${many} working`, 'active'),
+    attested: phrase(`${many} attested`, 'attested'),
+    settled: phrase(`${many} settled`, 'quiet', '✓'),
+  };
+  return words[concern];
+}
+
+/** Why an operation is where it is in the list. Reasons that follow from a stop are the verdict's. */
+export function operationWarnings({ active }: Operation, waitingRequests: number): Phrase[] {
+  const warnings: [number, Phrase][] = [
+    [active.silent, phrase(plural(active.silent, 'silent task'), 'warn')],
+    [active.effectsUnknown, phrase(plural(active.effectsUnknown, 'unknown outcome'), 'warn')],
+    [waitingRequests, phrase(`${plural(waitingRequests, 'request')} waiting`, 'warn', '‖')],
+    [active.effectsQueued, phrase(`${plural(active.effectsQueued, 'side effect')} queued`, 'quiet', '○')],
+  ];
+  return warnings.filter(([count]) => count > 0).map(([, words]) => words);
+}
+
+export function operationConcern(operation: Operation, waitingRequests: number): Concern {
+  const { verdict, active, stopped } = operation;
+  if (verdict === 'stop-queued' || exposureReasons(stopped).length > 0) return 'exposed';
+  if (active.silent + active.effectsUnknown + effectsToReconcile(stopped) > 0) return 'problem';
+  if (waitingRequests > 0 || verdict === 'held') return 'waiting';
+  if (verdict === 'running') return 'active';
+  return stopped.attested > 0 ? 'attested' : 'settled';
+}
+
+export function isIncident(operation: Operation): boolean {
+  return operation.stop !== null || operation.verdict === 'stop-queued';
+}
+
+export function isOpenIncident(operation: Operation): boolean {
+  const exposed = operationConcern(operation, 0) === 'exposed';
+  return isIncident(operation) && (exposed || effectsToReconcile(operation.stopped) > 0);
+}

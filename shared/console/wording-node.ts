@@ -1,0 +1,100 @@
+import { hasEnded } from '../record/facts.ts';
+import type { CredentialState, TreeNode } from './rows.ts';
+import { clockTime, countdown } from './wording-time.ts';
+import type { Phrase } from './wording.ts';
+import {
+  CANCELLATION_WORDS,
+  CESSATION_WORDS,
+  CREDENTIAL_WORDS,
+  phrase,
+  plural,
+  TASK_WORDS,
+} from './wording.ts';
+
+/** One of the three facts about a stopped task. `evidence` can hold an agent's or a server's words. */
+export interface Fact {
+  name: 'Cancellation' | 'Credentials' | 'Cessation';
+  words: Phrase;
+  evidence: string | null;
+}
+
+export function taskWords(node: TreeNode): Phrase {
+  return node.held && !hasEnded(node.state) ? phrase('Held', 'warn', '‖') : TASK_WORDS[node.state];
+}
+
+function cancellationFact(node: TreeNode, now: number): Fact {
+  const { cancellation, cancelAttempt: attempt } = node;
+  const words = CANCELLATION_WORDS[cancellation];
+  if (!attempt) {
+    const needless = cancellation === 'not-requested' && node.cessation === 'confirmed';
+    return {
+      name: 'Cancellation',
+      words,
+      evidence: needless ? 'There was no running work to cancel.' : null,
+    };
+  }
+  const tries = cancellation === 'unreachable' ? ` (${plural(attempt.tries, 'try', 'tries')})` : '';
+  return {
+    name: 'Cancellation',
+    words: { ...words, label: words.label + tries },
+    evidence: `At ${clockTime(attempt.at, now)}${attempt.detail ? `: ${attempt.detail}` : '.'}`,
+  };
+}
+
+export function credentialWords(state: CredentialState, expiresAt: number | undefined, now: number): Phrase {
+  const words = CREDENTIAL_WORDS[state];
+  if (state !== 'expiring' || expiresAt === undefined || expiresAt <= now) return words;
+  return { ...words, label: `Usable for ${countdown(expiresAt - now)}` };
+}
+
+function credentialsFact(node: TreeNode, now: number): Fact {
+  const rows = (node.credentialRows ?? []).filter((row) => row.state === node.credentials);
+  const lastExpiry = Math.max(0, ...rows.map((row) => row.expiresAt ?? 0));
+  return {
+    name: 'Credentials',
+    words: credentialWords(node.credentials, lastExpiry, now),
+    evidence: rows.find((row) => row.evidence)?.evidence ?? null,
+  };
+}
+
+function cessationEvidence(node: TreeNode, now: number): string {
+  if (node.cessation === 'attested' && node.attestation) {
+    const { by, at, reason } = node.attestation;
+    return `On the word of ${by} at ${clockTime(at, now)}, not on evidence: “${reason}”`;
+  }
+  if (node.cessation === 'confirmed') {
+    return node.returnedAt === undefined
+      ? 'No run of it is open.'
+      : `The agent reported at ${clockTime(node.returnedAt, now)} that its work had returned.`;
+  }
+  if (node.level === 'observed')
+    return 'A plain server cannot show that its work has ended, even after a cancel.';
+  if (node.level === 'proxied') return 'A proxy cannot see the work end. Someone must check, and attest.';
+  return node.lastHeardAt === undefined
+    ? 'The agent has not reported that its work has returned.'
+    : `Last heard from at ${clockTime(node.lastHeardAt, now)}. Its lease has lapsed, which does not show that it stopped.`;
+}
+
+export function nodeFacts(node: TreeNode, now: number): [Fact, Fact, Fact] {
+  return [
+    cancellationFact(node, now),
+    credentialsFact(node, now),
+    { name: 'Cessation', words: CESSATION_WORDS[node.cessation], evidence: cessationEvidence(node, now) },
+  ];
+}
+
+/** The moments that a task's row records, latest first. */
+export function nodeHistory(node: TreeNode, parent: TreeNode | undefined): { at: number; text: string }[] {
+  const { cancelAttempt, attestation } = node;
+  const moments: [at: number | undefined, text: string][] = [
+    [attestation?.at, `Attested by ${attestation?.by}`],
+    [node.returnedAt, 'Work returned'],
+    [cancelAttempt?.at, `Cancel: ${CANCELLATION_WORDS[node.cancellation].label.toLowerCase()}`],
+    [node.stoppedAt, 'Stop recorded'],
+    [node.lastHeardAt, 'Last heard from'],
+    [node.createdAt, parent && node.reportedLink === undefined ? `Delegated by ${parent.agent}` : 'Opened'],
+  ];
+  return moments
+    .flatMap(([at, text]) => (at === undefined ? [] : [{ at, text }]))
+    .sort((one, other) => other.at - one.at);
+}

@@ -1,0 +1,49 @@
+import type { Counts, Level } from './rows.ts';
+import type { Phrase } from './wording.ts';
+import { phrase, plural } from './wording.ts';
+
+export interface StopPreview {
+  reaches: Phrase[];
+  cannot: Phrase[];
+}
+
+function lines(tone: Phrase['tone'], candidates: [count: number, text: string][]): Phrase[] {
+  return candidates.filter(([count]) => count > 0).map(([, text]) => phrase(text, tone));
+}
+
+function observedPreview(): StopPreview {
+  return {
+    reaches: [phrase('Sends this task a cancel request, which the server may refuse', 'good')],
+    cannot: [
+      phrase('Refuse new work or revoke a credential', 'warn'),
+      phrase('See or block side effects', 'warn'),
+      phrase('Confirm that the work has ended', 'warn'),
+    ],
+  };
+}
+
+/** What a stop will and will not do to the work in `counts`, which may not be known yet. */
+export function stopPreview(counts: Counts | undefined, level: Level, proxied: number): StopPreview {
+  if (level === 'observed') return observedPreview();
+  const always = phrase('Confirm a worker that does not answer', 'warn');
+  if (!counts) return { reaches: [phrase('This task and everything below it', 'good')], cannot: [always] };
+  const { nodes, unsettled, silent, credentialsLive, effectsAwaiting, effectsQueued, effectsDone } = counts;
+  const inFlight = counts.effectsStarted + counts.effectsUnknown;
+  const lasting = counts.credentialsExpiring + counts.credentialsUnmanaged;
+  const reaches = lines('good', [
+    [nodes, `Refuses new work in ${plural(nodes, 'task')}`],
+    [unsettled, `Asks ${plural(unsettled, 'unfinished task')} to cancel`],
+    [credentialsLive, `Withdraws ${plural(credentialsLive, 'credential')}`],
+    [effectsQueued, `Blocks ${plural(effectsQueued, 'queued side effect')}`],
+    [effectsAwaiting, `Closes ${plural(effectsAwaiting, 'waiting approval')}`],
+  ]);
+  const cannot = lines('warn', [
+    [effectsDone, `Undo ${plural(effectsDone, 'side effect')} already done`],
+    [inFlight, `Recall ${plural(inFlight, 'side effect')} already started`],
+    [lasting, `Revoke ${plural(lasting, 'credential')} issued elsewhere`],
+    [proxied, `Confirm ${plural(proxied, 'proxied task')}: someone must attest`],
+  ]);
+  const unheard =
+    silent > 0 ? phrase(`Confirm ${plural(silent, 'silent task')} until heard from`, 'warn') : always;
+  return { reaches, cannot: [unheard, ...cannot] };
+}
