@@ -15,9 +15,8 @@ export const CLI = join(import.meta.dirname, '../../main/cli/main.ts');
 export function api(url) {
   const client = new AuthorityClient(url);
   const keys = new Map();
-  const call = (name, bearer, body = undefined, options = {}) =>
-    client.call(name, body, { bearer, ...options });
-  const admin = (name, body = undefined, id = undefined) => call(name, ADMIN_TOKEN, body, { id });
+  const call = (name, bearer, body, options = {}) => client.call(name, body, { bearer, ...options });
+  const admin = (name, body, id) => call(name, ADMIN_TOKEN, body, { id });
 
   /** The key of an agent, which is registered on first use. */
   function agent(name, more = {}) {
@@ -31,7 +30,7 @@ export function api(url) {
   const claim = async (name, grant, more = {}) => call('claim', await agent(name), { grant, ...more });
 
   /** Opens an operation and claims its root. */
-  async function begin({ agent: name = 'worker', taskId = undefined, ...body } = {}) {
+  async function begin({ agent: name = 'worker', taskId, ...body } = {}) {
     await agent(name);
     const opened = await admin('openOperation', {
       title: 'An operation',
@@ -48,7 +47,7 @@ export function api(url) {
   }
 
   /** Delegates and claims. */
-  async function child(parent, { taskId = undefined, ...body } = {}) {
+  async function child(parent, { taskId, ...body } = {}) {
     return claim(body.agent ?? 'worker', (await delegate(parent, body)).grant, { taskId });
   }
 

@@ -15,7 +15,7 @@ afterEach(() => authority.close());
 
 const declare = (more = {}, by = run) =>
   authority.call('declareEffect', by.token, { action: 'pay', scope: 'free', args, ...more });
-const start = ({ id, ticket }, sent = args, idempotencyKey = undefined) =>
+const start = ({ id, ticket }, sent = args, idempotencyKey) =>
   authority.call('startEffect', ticket, { args: sent }, { id, idempotencyKey });
 const report = ({ id, ticket }, outcome) => authority.call('reportEffect', ticket, { outcome }, { id });
 const effectRow = async ({ id }) =>
