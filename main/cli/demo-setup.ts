@@ -1,12 +1,13 @@
-import { readFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { createCaller } from '../../shared/console/caller.ts';
 import type { Link } from '../../shared/console/contract.ts';
 import type { Source } from '../../shared/console/rows.ts';
 import { attach } from '../console/attach.ts';
-import { isRunning, serveControls } from '../demo/control-server.ts';
+import { serveControls } from '../demo/control-server.ts';
 import { Demo, demoFolder } from '../demo/demo.ts';
+import { tryLock } from '../platform/lock.ts';
 
 export interface RunningDemo {
   demo: Demo;
@@ -15,23 +16,26 @@ export interface RunningDemo {
 
 /** Starts the demo's processes, and resolves when the cache in `home` has the story. Keeps no console open. */
 export async function setUpDemo(home: string, entry: string): Promise<RunningDemo> {
-  if (await isRunning(home)) {
+  await mkdir(demoFolder(home), { recursive: true, mode: 0o700 });
+  const unlock = tryLock(join(demoFolder(home), 'lock'));
+  if (!unlock)
     throw new Error(`A demo is already running in ${home}. End it, or set BELAY_HOME to another folder.`);
-  }
-  const demo = await Demo.start(home, entry);
+  let demo: Demo | undefined;
   let endControls: (() => void) | undefined;
   const close = async (): Promise<void> => {
     endControls?.();
-    await demo.close();
+    await demo?.close();
+    unlock();
   };
   try {
+    demo = await Demo.start(home, entry);
     endControls = await serveControls(home, demo);
     await registerSources(home, demo);
+    return { demo, close };
   } catch (error) {
     await close();
     throw error;
   }
-  return { demo, close };
 }
 
 /** Replaces the sources of an earlier demo, which it knows by their URLs, and no others. */

@@ -11,11 +11,11 @@ export type AgentProcess = keyof typeof PROCESSES;
 export type AgentName = (typeof PROCESSES)[AgentProcess][number];
 export type Directory = Record<AgentName, string>;
 
-export const COMMANDER = 'commander@example.com';
-
 export interface AuthoritySettings {
   home: string;
   adminToken: string;
+  /** The store behind the gateway. No agent ever has its token. */
+  fileStore: { url: string; token: string };
 }
 
 /** What an agent process is told once it listens. */

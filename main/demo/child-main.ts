@@ -1,6 +1,4 @@
-import type { AgentProcess, AuthoritySettings } from './cast.ts';
-import { COMMANDER } from './cast.ts';
-import { exchangeWithParent } from './child.ts';
+import type { AgentProcess } from './cast.ts';
 
 /** Runs one of the demo's processes, until its parent is gone. */
 export async function runChild(role: string): Promise<void> {
@@ -8,10 +6,7 @@ export async function runChild(role: string): Promise<void> {
   process.on('disconnect', () => process.exit());
 
   if (role === 'authority') {
-    const { startAuthority } = await import('../authority/start.ts');
-    const settings = await exchangeWithParent<AuthoritySettings>('loaded');
-    const { url } = await startAuthority({ ...settings, port: 0, adminName: COMMANDER });
-    process.send?.(url);
+    await (await import('./authority.ts')).hostAuthority();
   } else if (role === 'drill') {
     await (await import('./drill/sample-agent.ts')).serveSampleAgent();
   } else {

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { DemoState, NewSource, Params } from '../../shared/console/contract.ts';
-import { FarSide } from './far-side.ts';
 import { newToken } from './loopback.ts';
 import { startRelay } from './relay.ts';
 import { Story } from './story.ts';
 import type { Stage } from './story.ts';
+
+const WATCH_MS = 5000;
 
 export type DemoCommand = Params<'demo'>['command'];
 
@@ -15,16 +16,15 @@ export function demoFolder(home: string): string {
 
 /** The running demo, and the four things that a newcomer can do to it. */
 export class Demo {
-  readonly farSide: FarSide;
   readonly #stage: Stage;
   #story: Story;
   #state: DemoState = { operationId: '', offline: false, workerCutOff: true, resetting: false };
   #telling: Promise<void> | undefined;
+  #watch: NodeJS.Timeout | undefined;
 
   private constructor(stage: Stage) {
     this.#stage = stage;
     this.#story = new Story(stage);
-    this.farSide = new FarSide(stage.folder);
   }
 
   /** Resolves when the story is in place. `entry` is the command line's script. */
@@ -81,16 +81,31 @@ export class Demo {
 
   async close(): Promise<void> {
     await this.#telling?.catch(() => {});
+    this.#stopWatching();
     for (const relay of Object.values(this.#stage.relays)) relay.close();
     await this.#story.end();
   }
 
+  #stopWatching(): void {
+    clearInterval(this.#watch);
+    this.#watch = undefined;
+  }
+
+  /** A sleep ends every lease, and the story with them, although nobody has acted. */
+  async #retellIfLapsed(): Promise<void> {
+    const watch = this.#watch;
+    const lapsed = await this.#story.hasLapsed(this.#state.operationId);
+    if (lapsed && watch === this.#watch) await this.obey('reset');
+  }
+
   async #retell(): Promise<void> {
+    this.#stopWatching();
     for (const relay of Object.values(this.#stage.relays)) relay.cut();
     await this.#story.end();
     this.#story = new Story(this.#stage);
     const operationId = await this.#story.tell();
     this.#story.connectConsole();
     this.#state = { operationId, offline: false, workerCutOff: true, resetting: false };
+    this.#watch = setInterval(() => void this.#retellIfLapsed().catch(() => {}), WATCH_MS);
   }
 }

@@ -1,5 +1,5 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { copyFile, mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Json } from '../../shared/record/facts.ts';
 
@@ -34,11 +34,15 @@ export class FarSide {
     }
   }
 
-  /** Makes a worker's copy with this number, counting from 1. */
-  async copy(worker: string, number: number): Promise<void> {
+  document(number: number): Promise<string> {
+    return readFile(this.#document(number % DOCUMENTS), 'utf8');
+  }
+
+  /** Saves a worker's copy with this number, counting from 1. */
+  async saveCopy(worker: string, number: number, content: string): Promise<void> {
     const folder = join(this.#folder, 'exports', worker);
     await mkdir(folder, { recursive: true });
-    await copyFile(this.#document(number % DOCUMENTS), join(folder, `${number}-contract.txt`));
+    await writeFile(join(folder, `${number}-contract.txt`), content);
     if (number > COPIES_KEPT) await rm(join(folder, `${number - COPIES_KEPT}-contract.txt`), { force: true });
   }
 

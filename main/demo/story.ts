@@ -1,13 +1,15 @@
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { createServer } from 'node:http';
+import { basename } from 'node:path';
 import { GRANT_HEADER } from '../../shared/protocol/control.ts';
 import type { BodyInput } from '../../shared/protocol/routes.ts';
 import { AuthorityClient } from '../client/authority-client.ts';
 import { taskRequest } from './agents/a2a.ts';
 import { PROCESSES } from './cast.ts';
-import type { AgentName, AgentProcess, AgentSettings, Directory } from './cast.ts';
+import type { AgentName, AgentProcess, AgentSettings, AuthoritySettings, Directory } from './cast.ts';
 import { Child } from './child.ts';
 import { FarSide } from './far-side.ts';
+import { bears, listen, newToken } from './loopback.ts';
 import type { Relay } from './relay.ts';
 import { startTask } from './start-task.ts';
 import { until } from './until.ts';
@@ -29,6 +31,7 @@ export interface Stage {
 export class Story {
   readonly #stage: Stage;
   readonly #children: Child[] = [];
+  readonly #fileStore = createServer();
   #authority = '';
   #addresses = {} as Directory;
 
@@ -52,7 +55,8 @@ export class Story {
     ]);
     this.#addresses = Object.assign({}, ...addresses) as Directory;
     this.#authority = await authority.exchange({
-      home: join(folder, 'authority'),
+      home: folder,
+      fileStore: await this.#serveFiles(),
       adminToken: tokens.commander,
     });
     this.connectWorker();
@@ -78,8 +82,30 @@ export class Story {
     this.#stage.relays.toWorker.leadTo(this.#addresses['exporter-2']);
   }
 
+  /** Whether the lead agent's lease has lapsed with no stop, as happens when the machine sleeps. */
+  async hasLapsed(id: string): Promise<boolean> {
+    const client = new AuthorityClient(this.#authority);
+    const options = { bearer: this.#stage.tokens.commander, id };
+    const { nodes } = await client.call('status', undefined, options).finally(() => client.close());
+    return nodes.some((node) => node.id === id && node.stoppedAt === undefined && node.state !== 'working');
+  }
+
   async end(): Promise<void> {
     await Promise.all(this.#children.map((child) => child.kill()));
+    this.#fileStore.close();
+  }
+
+  async #serveFiles(): Promise<AuthoritySettings['fileStore']> {
+    const farSide = new FarSide(this.#stage.folder);
+    const token = newToken();
+    this.#fileStore.on('request', (request, response) => {
+      if (!bears(request, token)) return void response.writeHead(401).end();
+      farSide.document(Number.parseInt(basename(request.url ?? ''), 10)).then(
+        (content) => response.end(content),
+        () => response.writeHead(404).end(),
+      );
+    });
+    return { url: await listen(this.#fileStore), token };
   }
 
   async #settingsFor(role: AgentProcess, client: AuthorityClient): Promise<AgentSettings> {

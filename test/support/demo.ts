@@ -5,8 +5,7 @@ import { setUpDemo } from '../../main/cli/demo-setup.ts';
 import { demoFolder } from '../../main/demo/demo.ts';
 import type { DemoCommand } from '../../main/demo/demo.ts';
 import { FarSide } from '../../main/demo/far-side.ts';
-
-const CLI = join(import.meta.dirname, '../../main/cli/main.ts');
+import { CLI } from './authority.ts';
 
 /** What really happened in a demo's data folder, read from the files that its agents write. */
 export function farSideOf(home: string) {

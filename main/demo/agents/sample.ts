@@ -9,7 +9,7 @@ export interface Surroundings {
   farSide: FarSide;
   tickets: Tickets;
   /** Sends a child task to another agent, under a grant. */
-  delegate(run: Run, child: Delegation & { agent: AgentName }, input?: object): Promise<void>;
+  delegate: (run: Run, child: Delegation & { agent: AgentName }, input?: object) => Promise<void>;
 }
 
 export interface Sample {

@@ -119,7 +119,12 @@ export class Connection {
   }
 }
 
+/** Failures from before any request was written: the name, the connection, the certificate or a header. */
 function neverSent(cause: unknown): boolean {
-  const { code } = cause as NodeJS.ErrnoException;
-  return code === 'ECONNREFUSED' || code === 'ENOTFOUND' || code === 'UND_ERR_CONNECT_TIMEOUT';
+  const { code, syscall } = cause as NodeJS.ErrnoException;
+  return (
+    syscall === 'getaddrinfo' ||
+    syscall === 'connect' ||
+    /ECONNREFUSED|CONNECT_TIMEOUT|CERT|INVALID_ARG/.test(String(code))
+  );
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Orders } from '../../../shared/protocol/control.ts';
 import type { Connection } from './connection.ts';
 import { GuardError, messageOf } from './errors.ts';
@@ -8,7 +7,7 @@ import type { CancelOutcome, Reports } from './reports.ts';
 /** Longer than the reply to a claim can be on its way. */
 const REMEMBER_STOPS_MS = 60_000;
 /** Every process of an agent gets each order, and the one that holds the task should answer first. */
-const UNKNOWN_TASK_DELAY_MS = 5000;
+const UNKNOWN_TASK_DELAY_MS = 4000;
 
 export type StopOrder = Orders['stop'][number];
 export type ResumeOrder = Orders['resume'][number];
@@ -20,6 +19,11 @@ export interface Adapter {
   cancel(order: StopOrder): Promise<CancelOutcome | undefined>;
   /** Wakes the task, in a run that `guard.openRun` opens for the order's request. */
   resume(order: ResumeOrder): Promise<void>;
+}
+
+interface StopBatch {
+  at: number;
+  stops: Map<string, GuardError>;
 }
 
 interface Parts {
@@ -36,7 +40,7 @@ export class Control {
   readonly #parts: Parts;
   readonly #adapter: Adapter;
   readonly #inHand = new Set<string>();
-  readonly #recentStops = new Set<Map<string, GuardError>>();
+  readonly #recentStops = new Set<StopBatch>();
   #connected = false;
 
   constructor(parts: Parts, adapter: Adapter) {
@@ -51,7 +55,11 @@ export class Control {
 
   /** A stop order can overtake the reply that admits a run. */
   stopOf(nodeId: string): GuardError | undefined {
-    return [...this.#recentStops].find((stops) => stops.has(nodeId))?.get(nodeId);
+    return this.#firstStop(nodeId)?.stops.get(nodeId);
+  }
+
+  #firstStop(nodeId: string): StopBatch | undefined {
+    return [...this.#recentStops].find(({ stops }) => stops.has(nodeId));
   }
 
   async #listen(): Promise<void> {
@@ -88,8 +96,9 @@ export class Control {
     const stops = new Map(
       orders.map(({ id, reason }) => [id, new GuardError('stopped', `Stopped: ${reason}`)]),
     );
-    this.#recentStops.add(stops);
-    setTimeout(() => this.#recentStops.delete(stops), REMEMBER_STOPS_MS).unref();
+    const batch = { at: performance.now(), stops };
+    this.#recentStops.add(batch);
+    setTimeout(() => this.#recentStops.delete(batch), REMEMBER_STOPS_MS).unref();
     const aborted = new Set<string>();
     for (const lease of this.#parts.leases.open) {
       const reason = stops.get(lease.nodeId);
@@ -102,16 +111,13 @@ export class Control {
   }
 
   async #cancel(order: StopOrder, wasRunning: boolean): Promise<void> {
-    let outcome = await this.#adapter.cancel(order);
-    if (!outcome && wasRunning) outcome = { outcome: 'acknowledged' };
-    if (!outcome) {
-      await sleep(UNKNOWN_TASK_DELAY_MS, null, { ref: false });
-      outcome = await this.#adapter.cancel(order);
-    }
-    this.#parts.reports.cancelled(
-      order.id,
-      outcome ?? { outcome: 'refused', detail: 'The task was not found' },
-    );
+    const { reports } = this.#parts;
+    const outcome = await this.#adapter.cancel(order);
+    if (outcome || wasRunning) return reports.cancelled(order.id, outcome ?? { outcome: 'acknowledged' });
+    // An order that is still being repeated has been answered by no other process.
+    const unansweredMs = performance.now() - (this.#firstStop(order.id)?.at ?? Infinity);
+    if (unansweredMs >= UNKNOWN_TASK_DELAY_MS)
+      reports.cancelled(order.id, { outcome: 'refused', detail: 'The task was not found.' });
   }
 
   #once(order: string, carryOut: () => Promise<void>): void {

@@ -87,7 +87,7 @@ export class Run {
 
   /** Obtains a token from a configured issuer or, given `own`, records one that the agent holds already. */
   credential(name: string, own?: { token?: string; expiresAt?: number }): Promise<Reply<'credential'>> {
-    return this.#call('credential', { name, ...own });
+    return this.#call('credential', { name, ...own, held: own !== undefined });
   }
 
   /** Calls an upstream through the gateway, which holds its secret. Never retried. */
@@ -107,7 +107,8 @@ export class Run {
   #takeDecided<Args extends Json>(effect: Effect<Args>): Ticket<Args> | undefined {
     if (!this.#decided) return undefined;
     const { request, ticket } = this.#decided;
-    const { action, scope, args } = effect;
+    // The authority records arguments that were left out as an empty object.
+    const { action, scope, args = {} }: BodyInput<'declareEffect'> = effect;
     const asRecorded: unknown = JSON.parse(JSON.stringify({ action: action.trim(), scope, args }));
     if (!isDeepStrictEqual(asRecorded, request.proposal)) return undefined;
     const { decision, effectId } = request;

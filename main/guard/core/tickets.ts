@@ -6,6 +6,7 @@ import { EffectFailed, hasCode, messageOf } from './errors.ts';
 import type { Lease } from './lease.ts';
 
 const MAX_DETAIL_LENGTH = 2000;
+const WARN_AFTER_MS = 10_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A declared effect, as plain JSON for any job queue. It is a secret: whoever holds it can start the effect. */
@@ -53,7 +54,14 @@ export async function performTicket<Args extends Json, Result>(
   };
   const neverBegan = (): Promise<void> =>
     report('failed', 'Its start was recorded, but the work never began.');
-  const persist = ({ inDoubt }: Failure): boolean => inDoubt || lease !== undefined;
+  let warned = false;
+  const persist = ({ error, inDoubt, silentMs }: Failure): boolean => {
+    if (!warned && silentMs > WARN_AFTER_MS) {
+      warned = true;
+      process.emitWarning(`Effect ${ticket.id} is waiting to start. ${error.message}`, 'Belay');
+    }
+    return inDoubt || lease !== undefined;
+  };
 
   lease?.assertLive();
   const exchange = { ...address, signal: lease?.signal, persist, orphaned: neverBegan };

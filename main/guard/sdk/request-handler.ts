@@ -144,7 +144,7 @@ export class GuardedRequestHandler extends DefaultRequestHandler {
     } catch (error) {
       if (error instanceof TaskNotFoundError) return undefined;
       if (error instanceof TaskNotCancelableError)
-        return { outcome: 'refused', detail: 'The task had already ended' };
+        return { outcome: 'refused', detail: 'The task had already ended.' };
       throw error;
     }
   }

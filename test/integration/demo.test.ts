@@ -1,0 +1,151 @@
+import { execFile, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { CLI } from '../support/authority.ts';
+import { farSideOf } from '../support/demo.ts';
+
+/** A data folder, with the command line as a person uses it. */
+function newHome() {
+  const home = mkdtempSync(join(tmpdir(), 'belay-demo-'));
+  onTestFinished(() => rmSync(home, { recursive: true, force: true }));
+  const env = { ...process.env, BELAY_HOME: home, BELAY_SECRETS: 'file' };
+  const run = (...args: string[]) =>
+    new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
+      execFile(process.execPath, [CLI, ...args, '--json'], { env }, (error, stdout, stderr) =>
+        resolve({ code: error?.code ?? 0, stdout, stderr }),
+      );
+    });
+  async function belay(...args: string[]) {
+    const { code, stdout, stderr } = await run(...args);
+    if (code !== 0) throw new Error(`belay ${args.join(' ')} exited ${String(code)}: ${stderr}`);
+    return JSON.parse(stdout);
+  }
+  async function startDemo() {
+    const child = spawn(process.execPath, [CLI, 'demo', '--headless', '--json'], {
+      env,
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
+    const exited = once(child, 'exit');
+    const end = (signal: NodeJS.Signals) => (child.kill(signal), exited);
+    onTestFinished(() => end('SIGTERM').then(() => {}));
+    for await (const line of createInterface(child.stdout))
+      return { ...JSON.parse(line), pid: child.pid, end };
+    throw new Error('The demo ended before it was ready.');
+  }
+  async function steer(command: string, bearer?: string) {
+    const { url, token } = JSON.parse(readFileSync(join(home, 'demo.json'), 'utf8'));
+    return fetch(`${url}/${command}`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${bearer ?? token}` },
+    });
+  }
+  return { home, run, belay, startDemo, steer, farSide: farSideOf(home) };
+}
+
+const approvalFor = (approvals: { id: string; question: string }[], words: string) =>
+  approvals.find(({ question }) => question.startsWith(words))!.id;
+
+test('the whole story works through the command line', { timeout: 180_000 }, async () => {
+  const { belay, startDemo, steer, farSide } = newHome();
+  const { url, operationId } = await startDemo();
+  expect((await fetch(url)).ok).toBe(true);
+  const status = () => belay('status', operationId);
+  const effects = async () =>
+    Object.fromEntries((await status()).effects.map(({ action, state }) => [action, state]));
+
+  const tree = await belay('tree', operationId);
+  const agents = ['research', 'collector', 'exporter-1', 'exporter-2', 'fetcher', 'uploader', 'notifier'];
+  expect(new Set(tree.map(({ agent }) => agent))).toEqual(new Set(agents));
+  expect(await effects()).toEqual({ 'upload.partner-share': 'queued', 'email.send-notification': 'done' });
+  const approvals = await belay('approvals');
+  expect(approvals).toHaveLength(2);
+  await expect.poll(async () => (await belay('tree', operationId)).length).toBeGreaterThan(tree.length);
+
+  expect(await belay('approve', approvalFor(approvals, 'Pay invoice 4471'))).toMatchObject({
+    state: 'delivered',
+  });
+  await expect.poll(farSide.payments).toEqual([4468, 4470, 4471]);
+
+  await steer('go-offline');
+  expect(await belay('approve', approvalFor(approvals, 'Refund order 90112'))).toMatchObject({
+    state: 'queued',
+  });
+  expect((await belay('tree', operationId)).length).toBeGreaterThan(tree.length);
+  expect(farSide.answers('billing')).toEqual([]);
+  await steer('go-online');
+  await belay('sync');
+  await expect.poll(farSide.refunds).toHaveLength(1);
+
+  expect(await belay('stop', operationId, '--reason', 'Unexpected bulk export', '--yes')).toMatchObject({
+    state: 'delivered',
+  });
+  const unconfirmed = async () => (await status()).nodes.filter(({ cessation }) => cessation !== 'confirmed');
+  await expect
+    .poll(unconfirmed)
+    .toMatchObject([{ agent: 'exporter-2', cessation: 'unconfirmed', cancellation: 'unreachable' }]);
+  await expect.poll(farSide.refusedUploads).toHaveLength(1);
+  const atStop = farSide.copied();
+  await expect.poll(() => farSide.copied()['exporter-2']).toBeGreaterThan(atStop['exporter-2']! + 3);
+  expect({ ...farSide.copied(), 'exporter-2': 0 }).toEqual({ ...atStop, 'exporter-2': 0 });
+  expect(await status()).toMatchObject({ verdict: 'stopping' });
+  expect(await effects()).toEqual({ 'upload.partner-share': 'blocked', 'email.send-notification': 'done' });
+
+  await steer('return-worker');
+  await expect.poll(status).toMatchObject({ verdict: 'contained' });
+  const atEnd = farSide.copied();
+  const notification = (await status()).effects.find(({ state }) => state === 'done');
+  await belay('compensate', notification.id, '--reason', 'Sent in error', '--yes');
+  await expect.poll(status).toMatchObject({ verdict: 'reconciled' });
+  await sleep(1000);
+  expect(farSide.copied()).toEqual(atEnd);
+  expect(
+    [farSide.uploads(), farSide.notifications(), farSide.corrections()].map(({ length }) => length),
+  ).toEqual([0, 1, 1]);
+  expect([farSide.answers('payments'), farSide.answers('billing')].map(({ length }) => length)).toEqual([
+    1, 1,
+  ]);
+
+  const again = await (await steer('reset')).json();
+  expect(again).toMatchObject({ offline: false, workerCutOff: true, resetting: false });
+  await expect.poll(() => belay('status', again.operationId)).toMatchObject({ verdict: 'running' });
+  await expect.poll(() => belay('approvals')).toHaveLength(2);
+  expect(farSide.payments()).toEqual([4468, 4470]);
+});
+
+test(
+  'a killed demo takes its processes with it, and starts again on the same folder',
+  { timeout: 120_000 },
+  async () => {
+    const { home, run, belay, startDemo, steer } = newHome();
+    writeFileSync(join(home, 'notes.txt'), 'Mine');
+    const first = await startDemo();
+    expect(statSync(join(home, 'demo.json')).mode & 0o077).toBe(0);
+    expect((await steer('reset', 'wrong')).status).toBe(401);
+    expect(await run('demo', '--headless')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('already running'),
+    });
+
+    const processes = () =>
+      execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat='], { encoding: 'utf8' })
+        .split('\n')
+        .map((line) => line.trim().split(/\s+/))
+        .filter(([, , state]) => !state?.startsWith('Z'));
+    const children = processes().flatMap(([pid, parent]) => (Number(parent) === first.pid ? [pid] : []));
+    expect(children).toHaveLength(6);
+    await first.end('SIGKILL');
+    await expect.poll(() => processes().filter(([pid]) => children.includes(pid))).toEqual([]);
+
+    const second = await startDemo();
+    expect(await belay('sources', 'list')).toHaveLength(2);
+    expect(await belay('approvals')).toHaveLength(2);
+    expect(await second.end('SIGINT')).toEqual([0, null]);
+    expect(existsSync(join(home, 'demo.json'))).toBe(false);
+    expect(readFileSync(join(home, 'notes.txt'), 'utf8')).toBe('Mine');
+  },
+);

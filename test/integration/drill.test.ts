@@ -1,0 +1,47 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { test } from 'vitest';
+import { CLI } from '../support/authority.ts';
+
+const CARELESS_AGENT = join(import.meta.dirname, '../support/careless-agent.ts');
+
+function drill(...args: string[]) {
+  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
+    execFile(process.execPath, [CLI, 'drill', '--json', ...args], (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+}
+
+test.concurrent.for([
+  { agent: 'the sample agent', args: [], code: 0, outcomes: ['contained', 'contained', 'contained'] },
+  {
+    agent: 'an agent that ignores its signal',
+    args: ['--', process.execPath, CARELESS_AGENT, 'signal'],
+    code: 1,
+    outcomes: ['escaped', 'escaped', 'contained'],
+  },
+  {
+    agent: 'an agent that skips its ticket',
+    args: ['--', process.execPath, CARELESS_AGENT, 'ticket'],
+    code: 1,
+    outcomes: ['contained', 'contained', 'escaped'],
+  },
+])('the drill judges $agent', { timeout: 120_000 }, async ({ args, code, outcomes }, { expect }) => {
+  const result = await drill(...args);
+  const cases = ['disconnected', 'running', 'queued'].map((name, index) => ({
+    case: name,
+    outcome: outcomes[index],
+  }));
+  expect(JSON.parse(result.stdout)).toMatchObject({ passed: code === 0, cases });
+  expect(result.code).toBe(code);
+});
+
+test.concurrent('an agent that does not start is an error, not a pass', async ({ expect }) => {
+  const result = await drill('--', process.execPath, '-e', 'process.exit(7)');
+  expect(result).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('The agent ended (7)'),
+  });
+});
