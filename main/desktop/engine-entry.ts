@@ -2,13 +2,11 @@
 import type { MessagePortMain } from 'electron';
 import { createCaller } from '../../shared/console/caller.ts';
 import type { ToEngine } from '../../shared/console/contract.ts';
-import { attach } from '../console/attach.ts';
+import { attach, type Attachment } from '../console/attach.ts';
 import { dataHome } from '../platform/paths.ts';
 import type { EngineFailure, EngineOrder } from './channels.ts';
 
-type Engine = Awaited<ReturnType<typeof attach>>;
-
-function serve(engine: Engine): void {
+function serve(engine: Attachment): void {
   // Orders sent before this listener existed have been queued.
   process.parentPort.on('message', ({ data, ports: [port] }) => {
     const order = data as EngineOrder;
@@ -17,7 +15,7 @@ function serve(engine: Engine): void {
   });
 }
 
-function connect(engine: Engine, port: MessagePortMain): void {
+function connect(engine: Attachment, port: MessagePortMain): void {
   const link = engine.link();
   link.onMessage((message) => port.postMessage(message));
   port.on('message', ({ data }) => link.send(data as ToEngine));
@@ -25,7 +23,7 @@ function connect(engine: Engine, port: MessagePortMain): void {
   port.start();
 }
 
-function sync(engine: Engine): void {
+function sync(engine: Attachment): void {
   const link = engine.link();
   createCaller(link)('sync', null)
     .catch((error: Error) => console.error(`The sync after waking failed: ${error.message}`))
@@ -39,5 +37,6 @@ process.on('unhandledRejection', (error) => {
 });
 
 attach(dataHome()).then(serve, (error: Error) => {
-  process.parentPort.postMessage({ reason: error.message } satisfies EngineFailure);
+  const reason = `The data folder ${dataHome()} cannot be opened: ${error.message}`;
+  process.parentPort.postMessage({ reason } satisfies EngineFailure);
 });

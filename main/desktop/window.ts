@@ -20,7 +20,7 @@ async function openWindow(): Promise<void> {
     height: 900,
     minWidth: 800,
     minHeight: 560,
-    backgroundColor: '#0f1216',
+    backgroundColor: '#0e1116',
     webPreferences: {
       preload: join(import.meta.dirname, '../preload/preload.cjs'),
       sandbox: true,
