@@ -2,6 +2,10 @@
 import { delimiter, dirname } from 'node:path';
 import { fail, onSupportedNode, runBelay } from './launcher.mjs';
 
+// npm passes a signal on only to its shell, and Debian's shell dies without passing it further.
+const shell = process.ppid;
+setInterval(() => process.ppid !== shell && process.kill(process.pid, 'SIGTERM'), 200).unref();
+
 await onSupportedNode();
 // Tools and tests that start `node` must get this one.
 process.env.PATH = `${dirname(process.execPath)}${delimiter}${process.env.PATH}`;
