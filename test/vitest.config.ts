@@ -11,5 +11,6 @@ export default defineConfig({
     expect: { poll: { timeout: 20_000 } },
     maxWorkers: 2,
     allowOnly: false,
+    silent: 'passed-only',
   },
 });
