@@ -17,7 +17,7 @@ import { Network } from './network.ts';
 import { openTransport } from './transport.ts';
 import type { OpenTransport } from './transport.ts';
 
-export const CALL_TIMEOUT_MS = 15_000;
+const CALL_TIMEOUT_MS = 15_000;
 /** LangGraph refuses more, and 0.3 sends none unless asked. */
 export const HISTORY_LENGTH = 10;
 export const PAGE_SIZE = 100;
@@ -31,7 +31,6 @@ export interface ListQuery {
   pageSize?: number;
   pageToken?: string;
   statusTimestampAfter?: string;
-  historyLength?: number;
 }
 
 interface Parts {

@@ -14,6 +14,7 @@ export type FailureKind =
   | 'failed'
   /** The answer was not A2A. */
   | 'broken'
+  | 'oversized'
   /** Belay will not, or cannot, call with these settings. */
   | 'misconfigured';
 
@@ -103,6 +104,8 @@ const KIND_BY_GRPC_STATUS: Record<number, FailureKind> = {
 function kindOf(error: unknown): FailureKind | undefined {
   if (!(error instanceof A2AError)) return undefined;
   if (Object.hasOwn(KIND_BY_REASON, error.reason)) return KIND_BY_REASON[error.reason];
+  // gRPC gives this the same status as a rate limit.
+  if (error.message.includes('Received message larger than max')) return 'oversized';
   if (isJsonRpcError(error)) return KIND_BY_JSON_RPC_CODE[error.envelopeCode] ?? 'failed';
   if (isRestError(error)) return KIND_BY_HTTP_STATUS[error.statusCode] ?? 'failed';
   return 'status' in error ? (KIND_BY_GRPC_STATUS[Number(error.status)] ?? 'failed') : undefined;

@@ -6,7 +6,7 @@ import type { Connection } from './connection.ts';
 import { A2aFailure } from './failure.ts';
 import { markRepeatedKeys } from './repeated-keys.ts';
 
-export const MAX_RESPONSE_BYTES = 16 * 1024 * 1024;
+const MAX_RESPONSE_BYTES = 16 * 1024 * 1024;
 
 const NEVER_CONNECTED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const UNTRUSTED_CERTIFICATE = /^(?!ERR_SSL).*(?:CERT|UNABLE_TO_VERIFY)/;
@@ -104,7 +104,10 @@ async function boundedText(response: undici.Response): Promise<string> {
   for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
     bytes += chunk.length;
     if (bytes > MAX_RESPONSE_BYTES) {
-      throw new A2aFailure('broken', `The server's answer is larger than ${MAX_RESPONSE_BYTES >> 20} MiB.`);
+      throw new A2aFailure(
+        'oversized',
+        `The server's answer is larger than ${MAX_RESPONSE_BYTES >> 20} MiB.`,
+      );
     }
     chunks.push(chunk);
   }

@@ -36,3 +36,7 @@ export function dataOf(holder: { parts: Part[] } | undefined): Json[] {
 export function isFromUser(message: Message): boolean {
   return message.role === Role.ROLE_USER;
 }
+
+export function withoutMessage(task: Task, messageId: string): Task {
+  return { ...task, history: task.history.filter((message) => message.messageId !== messageId) };
+}

@@ -148,6 +148,7 @@ export async function startPlainAgent(options: PlainAgentOptions = {}) {
     url,
     port,
     grpcPort: grpc?.port,
+    grpcAuthorizations: grpc?.authorizations,
     /** Messages that reached an existing task, in order. */
     answers,
     /** Messages that began a task. */
@@ -181,7 +182,12 @@ async function serveGrpc(requestHandler, tls: PlainAgentOptions['tls']) {
   const { Server, ServerCredentials } = await import('@grpc/grpc-js');
   const { A2AService, grpcService, UserBuilder: users } = await import('@a2a-js/sdk/server/grpc');
   const server = new Server();
-  server.addService(A2AService, grpcService({ requestHandler, userBuilder: users.noAuthentication }));
+  const authorizations: unknown[] = [];
+  const userBuilder = (call) => {
+    authorizations.push(...call.metadata.get('authorization'));
+    return users.noAuthentication();
+  };
+  server.addService(A2AService, grpcService({ requestHandler, userBuilder }));
   const credentials = tls
     ? ServerCredentials.createSsl(
         tls.ca ? Buffer.from(tls.ca) : null,
@@ -192,5 +198,5 @@ async function serveGrpc(requestHandler, tls: PlainAgentOptions['tls']) {
   const port = await new Promise<number>((resolve, reject) =>
     server.bindAsync('127.0.0.1:0', credentials, (error, bound) => (error ? reject(error) : resolve(bound))),
   );
-  return { server, port };
+  return { server, port, authorizations };
 }

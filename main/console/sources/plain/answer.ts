@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Task } from '@a2a-js/sdk';
 import type { Action } from '../../../../shared/console/actions.ts';
 import type { Answer, Approval } from '../../../../shared/console/rows.ts';
@@ -7,7 +8,7 @@ import type { A2aClient } from '../../../a2a/client.ts';
 import { asFailure } from '../../../a2a/failure.ts';
 import type { A2aFailure } from '../../../a2a/failure.ts';
 import { answerMessage } from '../../../a2a/question.ts';
-import { stateOf, textOf } from '../../../a2a/task.ts';
+import { stateOf, textOf, withoutMessage } from '../../../a2a/task.ts';
 import type { Outcome } from '../source.ts';
 import { actNow } from './notes.ts';
 import { askingOf, requestOf } from './request.ts';
@@ -115,8 +116,8 @@ export class Answering {
 
   /** The question that was decided, if the task still shows it, whether or not the answer has followed it. */
   #sameAsking(task: Task): Asking | undefined {
-    const history = task.history.filter(({ messageId }) => messageId !== this.#decision.messageId);
-    return this.#stillAsked({ ...task, history }) && askingOf(task, this.#tracker.notes.get(task.id));
+    const before = withoutMessage(task, this.#decision.messageId);
+    return this.#stillAsked(before) && askingOf(task, this.#tracker.notes.get(task.id));
   }
 
   async #holdsAnswer(task: Task): Promise<boolean> {
@@ -179,7 +180,7 @@ export class Answering {
 }
 
 function sameWords({ question: one }: Asking, { question: other }: Asking): boolean {
-  return one.sharedKey === other.sharedKey && JSON.stringify(one.basis) === JSON.stringify(other.basis);
+  return one.text === other.text && isDeepStrictEqual(one.proposal, other.proposal);
 }
 
 function whyStale(task: Task | undefined): string {

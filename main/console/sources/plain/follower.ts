@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { EventEmitter, once, setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { hasEnded } from '../../../../shared/record/facts.ts';
@@ -6,6 +6,7 @@ import { describeTrust } from '../../../a2a/card-signature.ts';
 import type { A2aClient } from '../../../a2a/client.ts';
 import { EMPTY_LIST, NO_LIST } from '../../../a2a/connection-test.ts';
 import { asFailure } from '../../../a2a/failure.ts';
+import { stateOf } from '../../../a2a/task.ts';
 import type { SourceContext } from '../source.ts';
 import { listAll } from './listing.ts';
 import type { Listing } from './listing.ts';
@@ -17,7 +18,8 @@ const POLL_MS = 2000;
 const LONGEST_POLL_MS = 10_000;
 /** A costly poll is followed by a rest this many times as long. */
 const REST_FACTOR = 4;
-const HINT_MS = 250;
+/** Hints that come this close together cause one read. */
+const HINT_MS = 100;
 /** A change can be stored a little after the time that it bears. */
 const OVERLAP_MS = 3000;
 const SHORTEST_SWEEP_MS = 30_000;
@@ -41,11 +43,12 @@ export class Follower {
   /** Tasks whose changes a list cannot be trusted to show. */
   readonly #byId = new Set<string>();
   readonly #hinted = new Set<string>();
+  readonly #events = new EventEmitter<{ hint: [] }>();
   readonly #unreadable = new Set<string>();
   #cursor: Cursor;
   #lists = true;
   #filters = true;
-  #sweep: Pick<Listing, 'complete'> & { empty: boolean } = { complete: true, empty: false };
+  #sweep = { complete: true, empty: false };
   #newest = { time: 0, seenAt: 0 };
 
   constructor(context: SourceContext, tracker: Tracker, client: A2aClient, signal: AbortSignal) {
@@ -58,7 +61,10 @@ export class Follower {
   }
 
   async run(): Promise<void> {
-    const streams = new Streams(this.#client, (taskId) => this.#hinted.add(taskId));
+    const streams = new Streams(this.#client, (taskId) => {
+      this.#hinted.add(taskId);
+      this.#events.emit('hint');
+    });
     try {
       await this.#begin();
       const loops = [this.#pollForever(streams), this.#sweepForever(), this.#readHintsForever()];
@@ -87,7 +93,7 @@ export class Follower {
     for (let first = true; ; first = false) {
       const began = performance.now();
       if (this.#lists && !first) await this.#listChanges();
-      const followed = [...new Set([...this.#tracker.notes.taskIds(), ...this.#byId])];
+      const followed = [...new Set([...this.#tracker.followed(), ...this.#byId])];
       const open = followed.filter((taskId) => this.#tracker.isOpen(taskId));
       const read = await this.#read(open);
       if (!this.#lists && read === 0) await this.#client.ping({ signal: this.#signal });
@@ -110,6 +116,7 @@ export class Follower {
 
   async #readHintsForever(): Promise<void> {
     for (;;) {
+      if (this.#hinted.size === 0) await once(this.#events, 'hint', { signal: this.#signal });
       await this.#wait(HINT_MS);
       const hinted = [...this.#hinted];
       this.#hinted.clear();
@@ -141,18 +148,20 @@ export class Follower {
 
   async #list(after: number | undefined): Promise<Listing> {
     const began = Date.now();
-    const doubtful: string[] = [];
     const listing = await listAll(this.#client, after, this.#signal, ({ tasks, readAt, remaining }) => {
-      doubtful.push(...this.#tracker.listed(tasks, readAt));
+      this.#tracker.listed(tasks, readAt);
       for (const task of tasks) {
-        if (task.status?.timestamp) this.#byId.delete(task.id);
-        else if (this.#tracker.known(task.id)) this.#byId.add(task.id);
+        const known = this.#tracker.known(task.id)?.node;
+        // A task that is listed as it is, with a time, will be in the next list of changes.
+        if (task.status?.timestamp && known?.state === stateOf(task)) this.#byId.delete(task.id);
+        else if (known) this.#byId.add(task.id);
       }
       if (remaining > 0 && this.#cursor.sweepDueAt === 0) this.#context.publish({ remaining });
       return !this.#tracker.full;
     });
-    for (const taskId of doubtful) this.#byId.add(taskId);
-    await this.#read(doubtful);
+    const unread = [...this.#tracker.unread];
+    for (const taskId of unread) this.#byId.add(taskId);
+    await this.#read(unread);
     if (listing.ids.size > 0) this.#sweep.empty = false;
     if (listing.complete || this.#tracker.full) this.#advance(listing.newest, began);
     return listing;
@@ -175,7 +184,7 @@ export class Follower {
         return true;
       } catch (error) {
         const failure = asFailure(error);
-        if (!failure.declined && failure.kind !== 'failed' && failure.kind !== 'broken') throw error;
+        if (!failure.declined && !['failed', 'broken', 'oversized'].includes(failure.kind)) throw error;
         this.#unreadable.add(taskId);
         return false;
       }

@@ -1,5 +1,7 @@
-import type { Task } from '@a2a-js/sdk';
-import type { A2aClient } from '../../../a2a/client.ts';
+import type { ListTasksResponse, Task } from '@a2a-js/sdk';
+import { PAGE_SIZE } from '../../../a2a/client.ts';
+import type { A2aClient, ListQuery } from '../../../a2a/client.ts';
+import { asFailure } from '../../../a2a/failure.ts';
 import { changedAt } from '../../../a2a/task.ts';
 
 const MAX_PAGES = 2000;
@@ -33,9 +35,10 @@ export async function listAll(
   while (listing.pages++ < MAX_PAGES && !tokens.has(pageToken)) {
     tokens.add(pageToken);
     const readAt = performance.now();
-    const { tasks, nextPageToken, totalSize } = await client.listTasks(
+    const { tasks, nextPageToken, totalSize } = await readPage(
+      client,
       { pageToken, statusTimestampAfter },
-      { signal },
+      signal,
     );
     const before = listing.ids.size;
     for (const task of tasks) {
@@ -51,4 +54,19 @@ export async function listAll(
     pageToken = nextPageToken;
   }
   return listing;
+}
+
+/** Tasks can carry whole files, so a page that is too large is asked for again with fewer. */
+async function readPage(
+  client: A2aClient,
+  query: ListQuery,
+  signal: AbortSignal,
+): Promise<ListTasksResponse> {
+  for (let pageSize = PAGE_SIZE; ; pageSize /= 10) {
+    try {
+      return await client.listTasks({ ...query, pageSize }, { signal });
+    } catch (error) {
+      if (asFailure(error).kind !== 'oversized' || pageSize === 1) throw error;
+    }
+  }
 }

@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import type { Act, Cancellation, Json } from '../../../../shared/console/rows.ts';
+import type { Act, Cancellation, Json, TaskState } from '../../../../shared/console/rows.ts';
 import type { SourceMemory } from '../source.ts';
 
 const PREFIX = 'task:';
@@ -8,8 +8,8 @@ const PREFIX = 'task:';
 export type Note = {
   stop?: Act;
   cancel?: { rowId: string; outcome: Cancellation; at: number; tries: number; detail: string };
-  /** `asOf` is the node's `updatedAt` when it was attested. */
-  attestation?: { act: Act; credentials: boolean; asOf: number };
+  /** With the task's state and time when it was attested. */
+  attestation?: { act: Act; credentials: boolean; state: TaskState; updatedAt: number };
   /** The last answer sent, and until when the task may still show its question without being listed again. */
   answer?: { occurrence: string; messageId: string; patientUntil: number };
   /** A LangGraph question, in A2A's JSON form, from the server's answer to the last message. */
@@ -27,6 +27,10 @@ export class Notes {
     return (this.#memory.get(PREFIX + taskId) ?? {}) as Note;
   }
 
+  has(taskId: string): boolean {
+    return this.#memory.get(PREFIX + taskId) !== undefined;
+  }
+
   add(taskId: string, change: Note): void {
     this.#memory.set(PREFIX + taskId, { ...this.get(taskId), ...change });
   }
@@ -38,5 +42,14 @@ export class Notes {
 
 /** A plain server names nobody, so an act is recorded under this device's account. */
 export function actNow(reason: string): Act {
-  return { by: userInfo().username, at: Date.now(), reason };
+  return { by: accountName(), at: Date.now(), reason };
+}
+
+function accountName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container can run under a user id that has no account.
+    return `user ${process.getuid?.()}`;
+  }
 }

@@ -53,10 +53,8 @@ export function reportOf(task: Task, { nodeId, agent, parentKey, note, previous 
 
 /** Adds the three facts. Whatever state the server reports, only a person can say that the work has ceased. */
 export function withNote(report: ReportedTask, { stop, cancel, attestation }: Note): ReportedTask {
-  const { state, updatedAt } = report.node;
+  const { state } = report.node;
   const quiet = hasEnded(state) || state === 'unknown';
-  // A task that has moved since it was attested has contradicted the attestation.
-  const attested = state === 'canceled' || updatedAt === attestation?.asOf ? attestation : undefined;
   const unattested = stop || quiet ? 'unconfirmed' : 'running';
   return {
     ...report,
@@ -64,10 +62,10 @@ export function withNote(report: ReportedTask, { stop, cancel, attestation }: No
     node: {
       ...report.node,
       cancellation: cancel?.outcome ?? 'not-requested',
-      credentials: attested?.credentials ? 'attested' : 'unmanaged',
-      cessation: attested ? 'attested' : unattested,
+      credentials: attestation?.credentials ? 'attested' : 'unmanaged',
+      cessation: attestation ? 'attested' : unattested,
       cancelAttempt: cancel && { at: cancel.at, tries: cancel.tries, detail: cancel.detail },
-      attestation: attested?.act,
+      attestation: attestation?.act,
     },
     questions: stop ? report.questions.filter((question) => question.state !== 'waiting') : report.questions,
   };

@@ -26,8 +26,6 @@ export class PlainSource implements Source {
   readonly #context: SourceContext;
   readonly #tracker: Tracker;
   readonly #line: Line;
-  /** Tasks with an answer in flight. Two that raced would both run. */
-  readonly #answering = new Set<string>();
 
   constructor(context: SourceContext, connection: Connection) {
     this.#context = context;
@@ -95,16 +93,16 @@ export class PlainSource implements Source {
   }
 
   async #answer(decision: Decision, inDoubt: boolean, signal: AbortSignal): Promise<Outcome> {
-    const waits = !inDoubt && this.#answering.has(decision.taskId);
+    const waits = !inDoubt && this.#tracker.answering.has(decision.taskId);
     if (waits) return { state: 'queued', detail: 'Another answer to this task is being sent.' };
-    this.#answering.add(decision.taskId);
+    this.#tracker.answering.set(decision.taskId, decision.messageId);
     try {
       return await this.#connected(signal, inDoubt, (client) => {
         const answering = new Answering(client, this.#tracker, decision, signal);
         return inDoubt ? answering.check() : answering.send();
       });
     } finally {
-      this.#answering.delete(decision.taskId);
+      this.#tracker.answering.delete(decision.taskId);
     }
   }
 

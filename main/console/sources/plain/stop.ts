@@ -65,9 +65,8 @@ export function attestTask(
     return { state: 'refused', detail: 'Only stopped work can be attested. Stop the task first.' };
   }
   const closed = credentials || report.node.credentials === 'attested';
-  tracker.note(node.taskId, {
-    attestation: { act: actNow(reason), credentials: closed, asOf: report.node.updatedAt },
-  });
+  const { state, updatedAt } = report.node;
+  tracker.note(node.taskId, { attestation: { act: actNow(reason), credentials: closed, state, updatedAt } });
   const rest = closed ? '' : ' Its credentials stay unmanaged until they are attested too.';
   return { state: 'delivered', detail: `Recorded on this device.${rest}` };
 }

@@ -5,7 +5,7 @@ import { hasEnded, isParked } from '../../../../shared/record/facts.ts';
 import type { A2aClient, CallOptions } from '../../../a2a/client.ts';
 import { interruptArtifact } from '../../../a2a/dialects/langgraph.ts';
 import { asFailure } from '../../../a2a/failure.ts';
-import { changedAt, stateOf } from '../../../a2a/task.ts';
+import { changedAt, stateOf, withoutMessage } from '../../../a2a/task.ts';
 import type { ReportedQuestion, ReportedTask, SourceContext } from '../source.ts';
 import { nodeIdOf } from './digest.ts';
 import { Notes } from './notes.ts';
@@ -16,15 +16,21 @@ export const MAX_TASKS = 100_000;
 const MAX_ID_LENGTH = 1024;
 const FORGOTTEN = 'The server no longer shows this task. That does not mean that its work has ended.';
 
-/** Turns what is read from a server into rows, and publishes those that have changed. */
+/** Turns what is read from a server into rows, and publishes them. */
 export class Tracker {
   readonly notes: Notes;
+  /** The id of the message on its way to each task. Two answers that raced would both run. */
+  readonly answering = new Map<string, string>();
+  /** Tasks that a list has shown to have changed, but that must be read by id. */
+  readonly unread = new Set<string>();
   readonly #context: SourceContext;
   readonly #parentKey: string | undefined;
   /** When the read behind each task's row began, so that a slow page cannot undo a later read. */
   readonly #readAt = new Map<string, number>();
   /** How each task last looked in a list, so that a sweep does no work for those that look the same. */
   readonly #listedAs = new Map<string, string>();
+  /** Tasks that have ended or that the server does not show. Polling passes over them. */
+  readonly #closed = new Set<string>();
 
   constructor(context: SourceContext, parentKey: string | undefined) {
     this.notes = new Notes(context.memory);
@@ -46,27 +52,34 @@ export class Tracker {
 
   /** Whether the task may still change, as far as is known. */
   isOpen(taskId: string): boolean {
+    if (this.#closed.has(taskId)) return false;
     const node = this.known(taskId)?.node;
-    return !node || !(hasEnded(node.state) || node.statusText === FORGOTTEN);
+    if (node && (hasEnded(node.state) || node.statusText === FORGOTTEN)) this.#closed.add(taskId);
+    return !this.#closed.has(taskId);
   }
 
-  /** Publishes a page of a list, and returns the ids of the tasks that must be read by id instead. */
-  listed(tasks: Task[], readAt: number): string[] {
+  /** Those watched or acted on that no list shows, and those that may not have taken an answer. */
+  followed(): string[] {
+    const open = this.notes.taskIds().filter((taskId) => this.isOpen(taskId));
+    return open.filter((taskId) => !this.#listedAs.has(taskId) || this.notes.get(taskId).answer);
+  }
+
+  /** Publishes a page of a list, except for the tasks that it adds to `unread`. */
+  listed(tasks: Task[], readAt: number): void {
     const changed: Task[] = [];
-    const doubtful: string[] = [];
+    const looks = new Map<string, string>();
     for (const task of tasks) {
       const before = this.#listedAs.get(task.id);
       if (!task.id || task.id.length > MAX_ID_LENGTH || (this.full && before === undefined)) continue;
       const { state, timestamp, message } = task.status ?? {};
       const look = `${state} ${timestamp} ${message?.messageId} ${task.history.at(-1)?.messageId}`;
-      const known = this.known(task.id);
-      if (look === before && known && known.node.statusText !== FORGOTTEN) continue;
-      this.#listedAs.set(task.id, look);
-      if (needsReading(task, known)) doubtful.push(task.id);
+      if (look === before) continue;
+      looks.set(task.id, look);
+      if (this.#needsReading(task)) this.unread.add(task.id);
       else changed.push(task);
     }
     this.saw(changed, readAt);
-    return doubtful;
+    for (const [taskId, look] of looks) this.#listedAs.set(taskId, look);
   }
 
   saw(tasks: Task[], readAt: number): void {
@@ -75,10 +88,14 @@ export class Tracker {
       this.#readAt.set(task.id, readAt);
       const nodeId = this.nodeId(task.id);
       const previous = this.#context.task(nodeId);
+      this.#closed.delete(task.id);
+      if (contradicts(task, this.notes.get(task.id))) this.notes.add(task.id, { attestation: undefined });
       const note = this.notes.get(task.id);
       const setting = { nodeId, agent: this.#context.name, parentKey: this.#parentKey, note, previous };
-      const report = reportOf(task, setting);
-      return JSON.stringify(report) === JSON.stringify(previous) ? [] : [report];
+      // Until its fate is known, an answer in flight must not turn its own request into a new one.
+      const sending = this.answering.get(task.id);
+      const inFlight = sending !== undefined && sending !== note.answer?.messageId;
+      return [reportOf(inFlight ? withoutMessage(task, sending) : task, setting)];
     });
     if (reports.length > 0) this.#context.publish({ tasks: reports });
   }
@@ -89,6 +106,7 @@ export class Tracker {
     try {
       const task = await client.getTask(taskId, options);
       this.saw([task], readAt);
+      this.unread.delete(taskId);
       return task;
     } catch (error) {
       if (asFailure(error).kind !== 'not-found') throw error;
@@ -96,6 +114,9 @@ export class Tracker {
         const lost = { state: 'unknown', statusText: FORGOTTEN } as const;
         this.#amend(taskId, (report) => ({ ...report, node: { ...report.node, ...lost }, questions: [] }));
       }
+      this.unread.delete(taskId);
+      this.#closed.add(taskId);
+      this.#listedAs.delete(taskId);
       return undefined;
     }
   }
@@ -122,12 +143,20 @@ export class Tracker {
     const report = this.known(taskId);
     if (report) this.#context.publish({ tasks: [withNote(change(report), this.notes.get(taskId))] });
   }
+
+  /** Lists can lag, leave out what a question is read from, or show a paused run as completed. */
+  #needsReading(task: Task): boolean {
+    const node = this.known(task.id)?.node;
+    const time = changedAt(task);
+    if (node && time !== undefined && time < node.updatedAt) return true;
+    if (isParked(stateOf(task))) return time === undefined || !task.status?.message;
+    return node ? isParked(node.state) : this.notes.has(task.id);
+  }
 }
 
-/** Lists can lag, leave out what a question is read from, or show a paused run as completed. */
-function needsReading(task: Task, known: ReportedTask | undefined): boolean {
-  const time = changedAt(task);
-  if (known && time !== undefined && time < known.node.updatedAt) return true;
-  if (isParked(stateOf(task))) return time === undefined || !task.status?.message;
-  return known !== undefined && isParked(known.node.state) && time === undefined;
+/** A task that has moved since its work was attested to have ceased, other than into `canceled`. */
+function contradicts(task: Task, { attestation }: Note): boolean {
+  if (!attestation || stateOf(task) === 'canceled') return false;
+  const { state, updatedAt } = attestation;
+  return stateOf(task) !== state || (changedAt(task) ?? updatedAt) !== updatedAt;
 }

@@ -1,0 +1,204 @@
+import express from 'express';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { plainAgent, plainConsole } from '../../support/plain-console.ts';
+
+async function asked(options = {}, question: unknown = 'Pay 40?', how = {}) {
+  const agent = await plainAgent(options);
+  const task = await agent.ask(question, how);
+  const belay = plainConsole();
+  await belay.add(agent.url);
+  return { agent, task, belay, request: belay.request(task.id) };
+}
+
+/** Runs `fault` in place of passing on each call of one method. */
+function on(method: string, fault: express.RequestHandler) {
+  return express
+    .Router()
+    .use(express.json(), (request, response, next) =>
+      request.body?.method === method ? fault(request, response, next) : next(),
+    );
+}
+
+test('shows exactly what each answer will send, and sends that', async () => {
+  const { agent, belay, request } = await asked({}, { parts: [{ data: { action: 'wire', amount: 40 } }] });
+  expect(request.proposal).toEqual({ action: 'wire', args: { action: 'wire', amount: 40 } });
+  expect(request.willSend.approve).toEqual([{ text: 'approve' }, { data: { approved: true } }]);
+  await belay.decide('approve', request, 'a private note');
+  expect(agent.answers).toMatchObject([{ text: 'approve', data: [{ approved: true }] }]);
+  expect(belay.engine.cache.row('approvals', request.id)).toMatchObject({
+    state: 'answered',
+    decision: { answer: 'approve' },
+    resumedAt: expect.any(Number),
+  });
+});
+
+test('a task in auth-required waits for a person too', async () => {
+  const { agent, belay, request } = await asked({}, 'Allow access?', { state: 'auth-required' });
+  expect(request.needsAuthorization).toBe(true);
+  await belay.decide('approve', request);
+  expect(agent.answers).toHaveLength(1);
+});
+
+test('the same words asked again are a new request, which an earlier yes does not answer', async () => {
+  let blind = false;
+  const { agent, task, belay, request } = await asked({
+    onAnswer: (_answer, status) => status('input-required', 'Pay 40?'),
+    middleware: on('ListTasks', (_request, response, next) => (blind ? response.sendStatus(502) : next())),
+  });
+  blind = true;
+  await agent.answer(task, 'yes, from elsewhere');
+  expect(await belay.decide('approve', request)).toMatchObject({ state: 'stale', attempts: 1 });
+  expect(agent.answers).toHaveLength(1);
+  expect(belay.request(task.id).question).toBe('Pay 40?');
+  expect(belay.request(task.id).id).not.toBe(request.id);
+});
+
+test('of an approval and a rejection that race, one is sent', async () => {
+  const { agent, belay, request } = await asked();
+  const rows = await Promise.all([belay.decide('approve', request), belay.decide('reject', request, 'No')]);
+  await belay.sync();
+  expect(agent.answers).toHaveLength(1);
+  expect(rows.map(({ id }) => belay.engine.outbox.row(id).state).sort()).toEqual(['delivered', 'stale']);
+});
+
+test('a decision made offline outlives the cache, and arrives once', async () => {
+  let down = false;
+  const middleware = (request, _response, next) => (down ? request.socket.destroy() : next());
+  const { agent, belay, request } = await asked({ middleware });
+  down = true;
+  const row = await belay.decide('approve', request);
+  expect(row.state).toBe('queued');
+  await belay.restartWithoutCache();
+  down = false;
+  await expect.poll(() => belay.engine.outbox.row(row.id).state).toBe('delivered');
+  expect(agent.answers).toMatchObject([{ messageId: row.id }]);
+});
+
+test('when the reply is lost, the history shows that the answer arrived', async () => {
+  const middleware = on('SendMessage', (request, response, next) => {
+    response.end = () => request.socket.destroy();
+    next();
+  });
+  const { agent, belay, request } = await asked({ middleware });
+  expect(await belay.decide('approve', request)).toMatchObject({ state: 'delivered' });
+  expect(agent.answers).toHaveLength(1);
+});
+
+test('when the server goes away with the answer, it is looked for later and not sent again', async () => {
+  let down = false;
+  const middleware = express.Router().use(
+    (request, _response, next) => (down ? request.socket.destroy() : next()),
+    on('SendMessage', (request, response, next) => {
+      down = true;
+      response.end = () => request.socket.destroy();
+      next();
+    }),
+  );
+  const { agent, belay, request } = await asked({
+    middleware,
+    onAnswer: (_answer, status) => status('input-required', 'Pay 90?'),
+  });
+  const row = await belay.decide('approve', request);
+  expect(row.state).toBe('queued');
+  await belay.restartWithoutCache();
+  down = false;
+  await expect.poll(() => belay.engine.outbox.row(row.id).state).toBe('delivered');
+  expect(agent.answers).toHaveLength(1);
+});
+
+test('when nothing can tell, it says uncertain, and asks again with a warning', async () => {
+  let sends = 0;
+  const middleware = on('SendMessage', (request) => (sends++, request.socket.destroy()));
+  const { task, belay, request } = await asked({ middleware });
+  expect(await belay.decide('approve', request)).toMatchObject({ state: 'uncertain' });
+  await belay.sync();
+  expect(sends).toBe(1);
+  expect(belay.request(task.id).question).toContain('may already have reached');
+});
+
+test('an expired sign-in leaves the answer queued', async () => {
+  const middleware = on('SendMessage', (_request, response) => response.sendStatus(401));
+  const { belay, request } = await asked({ middleware });
+  expect(await belay.decide('approve', request)).toMatchObject({
+    state: 'queued',
+    detail: expect.stringContaining('401'),
+  });
+});
+
+test.each([
+  ['ignores it', () => {}, 'still shows the same question'],
+  ['asks again', (_answer, status) => status('input-required', 'Pay 40?'), 'asks the same again'],
+  ['fails', (_answer, status) => status('failed', 'No funds'), 'then failed. No funds'],
+])('says so when the task %s', async (_name, onAnswer, detail) => {
+  const { belay, request } = await asked({ onAnswer });
+  expect(await belay.decide('approve', request)).toMatchObject({
+    state: 'delivered',
+    detail: expect.stringContaining(detail),
+  });
+  expect(belay.waiting().map(({ id }) => id)).not.toContain(request.id);
+});
+
+test('a question that an answer has not moved is listed again after a while, and can be answered', async () => {
+  const { agent, task, belay, request } = await asked({ onAnswer: () => {} });
+  await belay.decide('approve', request);
+  expect(belay.waiting()).toEqual([]);
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 60_000, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  await belay.sync();
+  expect(belay.request(task.id).question).toContain('may already have reached');
+  await belay.decide('reply', belay.request(task.id), 'yes');
+  expect(agent.answers.map(({ text }) => text)).toEqual(['approve', 'yes']);
+});
+
+test("another client's answer that the task has not taken yet makes a decision stale", async () => {
+  const { agent, task, belay, request } = await asked({ onAnswer: () => {} });
+  await agent.answer(task, 'yes, from elsewhere');
+  expect(await belay.decide('approve', request)).toMatchObject({ state: 'stale' });
+  expect(agent.answers).toHaveLength(1);
+  expect(belay.request(task.id).question).toContain('may already have reached');
+});
+
+test.each([
+  ['"amount":1,"\\u0061mount":9000', 'a repeated key'],
+  ['"amount":9007199254740993', 'too large'],
+])('arguments holding %s cannot be approved', async (members, why) => {
+  const middleware = (_request, response, next) => {
+    response.json = (body) =>
+      response.type('json').send(JSON.stringify(body).replaceAll('"amount":1', members));
+    next();
+  };
+  const { agent, belay, request } = await asked({ middleware }, { parts: [{ data: { amount: 1 } }] });
+  expect(request).toMatchObject({ answers: ['reject', 'reply'], question: expect.stringContaining(why) });
+  expect(await belay.decide('reject', request, 'Unreadable')).toMatchObject({ state: 'delivered' });
+  expect(agent.answers).toHaveLength(1);
+});
+
+test('opts in to kagent’s extension and answers the child’s calls through the parent', async () => {
+  const uri = 'https://kagent.dev/extensions/hitl/v1';
+  const headers = [];
+  const agent = await plainAgent({
+    middleware: on(
+      'SendMessage',
+      (request, _response, next) => (headers.push(request.get('a2a-extensions')), next()),
+    ),
+  });
+  const asking = (payload) => ({
+    extensions: [uri],
+    metadata: { [uri]: { type: 'tool_approval_request', ...payload } },
+  });
+  const tools = [{ id: 'inner', name: 'delete_pod', args: { name: 'old' } }];
+  const child = await agent.ask(asking({ tools }));
+  const parent = await agent.ask(
+    asking({ tools: [{ id: 'outer', name: 'k8s' }], nested: { task_id: child.id, tools } }),
+  );
+  const belay = plainConsole();
+  await belay.add(agent.url);
+  expect(belay.node(child.id).parentId).toBe(belay.node(parent.id).id);
+  expect(belay.waiting()).toMatchObject([{ taskId: parent.id, proposal: { action: 'delete_pod' } }]);
+  await belay.decide('reject', belay.waiting()[0], 'In use');
+  expect(headers).toEqual([uri]);
+  expect(agent.answers[0].message).toMatchObject({
+    extensions: [uri],
+    metadata: { [uri]: { approvals: [{ id: 'inner', approved: false, rejection_reason: 'In use' }] } },
+  });
+});
