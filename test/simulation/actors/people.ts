@@ -1,0 +1,102 @@
+const reason = 'A reason';
+
+/** Calls as one of the people, who is also the place on the network that the call comes from. */
+export function as({ network, people }, person, name, id, body, tries) {
+  return network.call(person, name, people[person], body, { id, tries });
+}
+
+export async function openOperation(world) {
+  const { random, agents, operations } = world;
+  const agent = random.pick([...agents.values()]);
+  const { reply } = await as(world, 'owner', 'openOperation', undefined, {
+    title: 'An operation',
+    agent: agent.name,
+    ...drawTerms(random),
+  });
+  if (!reply) return;
+  operations.add(reply.id);
+  agent.receive(reply.grant);
+}
+
+export function drawTerms(random) {
+  return {
+    scopes: random.pick([['*'], ['files:*', 'pay:*'], ['files:read:/a/*', 'pay:send']]),
+    ttlSeconds: random.pick([12, 25, 120, 600]),
+    leaseSeconds: random.pick([4, 8, 30]),
+    limits: {
+      children: random.between(2, 5),
+      descendants: random.between(3, 12),
+      depth: random.between(1, 4),
+      concurrency: random.between(1, 5),
+      work: random.between(4, 25),
+    },
+  };
+}
+
+/** Decides from a queue that may be stale by now, and at times with the digest of another request. */
+export async function approve(world) {
+  const { random, scheduler, operations, secrets, pause } = world;
+  const { reply: rows = [] } = await as(world, 'approver', 'requests', random.pick([...operations]));
+  for (const row of rows.filter(({ state }) => state === 'waiting')) {
+    secrets.requests.push(row);
+    scheduler.spawn(async () => {
+      await pause(0, random.pick([300, 6000]));
+      const { digest } = random.chance(0.1) ? random.pick(secrets.requests) : row;
+      const answer = random.chance(0.6) ? 'approve' : random.pick(row.answers);
+      await as(world, random.pick(['approver', 'owner']), 'decide', row.id, { digest, answer, text: reason });
+    });
+  }
+}
+
+/** Looks at an operation, and acts on what was true then. */
+export async function command(world) {
+  const { random, operations, scheduler } = world;
+  const { reply: status } = await as(world, 'commander', 'status', random.pick([...operations]));
+  if (!status) return;
+  const name = random.weighted({ stop: 2, hold: 2, extend: 1, attest: 1.5, settle: 4, quarantine: 0.6 });
+  scheduler.spawn(() => COMMANDS[name](world, status));
+}
+
+const COMMANDS = {
+  async stop(world, { id, nodes }) {
+    const { random } = world;
+    await as(world, random.pick(['commander', 'owner']), 'stop', random.pick(nodes).id, { reason });
+    await as(world, 'commander', 'status', id);
+  },
+
+  async hold(world, { nodes }) {
+    const { id } = world.random.pick(nodes);
+    const { reply } = await as(world, 'commander', 'hold', id, { reason });
+    await world.pause(200, 6000);
+    if (reply) await as(world, 'commander', 'release', id, { holdId: reply.holdId, reason });
+  },
+
+  extend: (world, { id }) =>
+    as(world, 'owner', 'extendOperation', id, { ttlSeconds: world.random.between(10, 200) }),
+
+  async attest(world, { nodes }) {
+    const { random } = world;
+    const node = random.pick(nodes.filter(({ stoppedAt }) => stoppedAt)) ?? nodes[0];
+    await as(world, 'commander', 'attest', node.id, { reason, credentials: random.chance(0.3) });
+  },
+
+  async settle(world, { effects }) {
+    const { random } = world;
+    const effect = random.pick(effects);
+    if (!effect) return;
+    const fitting = { done: random.pick(['accept', 'compensate', 'compensate']), unknown: 'resolve' };
+    const verb = random.chance(0.8) ? (fitting[effect.state] ?? 'block') : random.pick(['resolve', 'block']);
+    const outcome = verb === 'resolve' && { outcome: random.pick(['done', 'failed']) };
+    await as(world, 'commander', `${verb}Effect`, effect.id, { reason, ...outcome });
+  },
+
+  async quarantine(world, { nodes }) {
+    const { random, host, agents, pause } = world;
+    const agent = agents.get(random.pick(nodes).agent);
+    const since = random.chance(0.6) && { since: host.clock() - random.between(0, 15_000) };
+    await as(world, 'commander', 'quarantine', agent.name, { reason, ...since });
+    await pause(500, 8000);
+    const { reply } = await as(world, 'admin', 'reinstate', agent.name, { reason }, Infinity);
+    if (reply) agent.key = reply.key;
+  },
+};

@@ -1,0 +1,142 @@
+import { isDeepStrictEqual } from 'node:util';
+import { checkAdmission } from './admissions.ts';
+import { checkDecision, checkRequests, checkResume, checkStart } from './approvals.ts';
+import { checkChased, checkContained, checkResumesOrdered } from './completion.ts';
+import { checkEntitlement } from './entitlement.ts';
+import { History } from './history.ts';
+import { checkDeclaration, checkDelegation, checkScope, checkSlots } from './limits.ts';
+import { Model } from './model.ts';
+import { checkStatus } from './views.ts';
+
+const CHECKS_OF_SUCCESS = {
+  claim: [checkSlots],
+  openRun: [checkSlots, checkResume],
+  delegate: [checkDelegation],
+  check: [checkScope],
+  declareEffect: [checkDeclaration],
+  startEffect: [checkStart],
+  decide: [checkDecision],
+  status: [checkStatus],
+  requests: [checkRequests],
+};
+
+/**
+ * Judges the authority from outside. It imports nothing of the product, and sees only the calls that
+ * arrive, the answers and orders that leave, and what workers really do.
+ */
+export class Checker {
+  #context;
+
+  constructor({ gates, adminToken, time, clock, reach, violate }) {
+    const history = new History(time, clock);
+    const model = new Model(history, gates, adminToken);
+    const expect = (holds, rule, detail) => {
+      if (!holds) violate(typeof rule === 'number' ? `promise ${rule}` : rule, detail);
+    };
+    this.#context = { history, model, reach, expect, boots: [], resumeOrders: new Map() };
+  }
+
+  arrived(request) {
+    const { token, id, body = {} } = request;
+    const runs = [...(body.renew ?? []), ...(body.finish ?? []).map((item) => item.token)];
+    return this.#context.history.begin(
+      request,
+      [token, id, body.grant, body.resume, ...runs].filter(Boolean),
+    );
+  }
+
+  answered(exchange, outcome) {
+    const context = this.#context;
+    const { name } = exchange;
+    const { reply, problem } = outcome;
+    context.history.end(exchange, outcome);
+    context.reach(`${name}: ${problem ? [problem.code, problem.limit].join(' ').trim() : 'accepted'}`);
+    if (reply && !checkEntitlement(context, exchange)) return;
+    if (problem) this.#checkRefusal(exchange);
+    context.model.learn(exchange);
+    if (!reply) return;
+    checkAdmission(context, exchange);
+    for (const check of CHECKS_OF_SUCCESS[name] ?? []) check(context, exchange);
+  }
+
+  ordered(agent, { stop, resume, compensate }) {
+    const { model, history, expect, resumeOrders } = this.#context;
+    for (const order of compensate) model.addCompensation(agent, order);
+    for (const { id } of [...stop, ...resume]) {
+      const node = model.nodes.get(id);
+      expect(!node || node.agent === agent, 3, `${agent} was sent an order for ${id}`);
+    }
+    for (const { id } of stop) model.tell('stopped', id);
+    for (const { requestId } of resume) resumeOrders.set(requestId, history.now());
+  }
+
+  /** A worker took a step, since its guard held that the lease was live. */
+  worked(token) {
+    const { model, history, expect } = this.#context;
+    const { key, node } = model.holders.get(token).run;
+    const renewals = history.acknowledged(token, 'report').filter(({ reply }) => reply.refused.length === 0);
+    const sentAt = Math.max(
+      ...[...history.about(key), ...renewals].map((call) => (call.reply ? call.sentAt : 0)),
+    );
+    expect(history.now().time - sentAt < node.leaseMs, 5, `a run of ${node.id} worked on after its lease`);
+  }
+
+  /** A queue worker really did what an effect declares. */
+  performed(id, args) {
+    const { model, expect } = this.#context;
+    expect(!model.wasTold('performed', id), 7, `${id} was performed twice`);
+    expect(isDeepStrictEqual(args, model.effects.get(id).args), 7, `${id} ran with other arguments`);
+    model.tell('performed', id);
+  }
+
+  clockJumps(jump) {
+    this.#context.history.clockJumps(jump);
+  }
+
+  /** Returns what to call once the authority is up. */
+  boots() {
+    const { history, boots } = this.#context;
+    const boot = { arrived: history.now() };
+    boots.push(boot);
+    return () => (boot.ended = history.now());
+  }
+
+  crashed() {
+    this.#context.history.endAll();
+  }
+
+  authorityFailed(error) {
+    this.#context.expect(false, 'internal error', error.stack);
+  }
+
+  expectResumes(requests, status) {
+    if (status) checkResumesOrdered(this.#context, requests, status);
+  }
+
+  expectChased(status) {
+    checkChased(this.#context, status);
+  }
+
+  expectContained(status) {
+    checkContained(this.#context, status);
+  }
+
+  #checkRefusal(exchange) {
+    const { model, expect, reach } = this.#context;
+    const { name, id, token, body, problem, arrived } = exchange;
+    if (problem.code === 'storage_failed') return;
+    if (problem.recorded) reach(`a replayed ${name} is refused`);
+    const node = model.nodeOf(exchange);
+    const mayNameTheUnknown = name === 'release' || name === 'openRun';
+    expect(
+      !node || problem.code !== 'not_found' || mayNameTheUnknown,
+      8,
+      `${name} did not find ${id ?? node?.id}`,
+    );
+    expect(name !== 'finish', 5, `a run of ${node?.id} could not report its return: ${problem.code}`);
+    const owed = name === 'reportEffect' && model.wasTold('started', id, arrived);
+    const relabels = problem.code === 'conflict' && body.outcome === 'failed';
+    const own = model.holders.get(token)?.ticketOf === id;
+    expect(!owed || !own || relabels, 5, `the result of ${id} was refused: ${problem.code}`);
+  }
+}

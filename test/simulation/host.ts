@@ -1,0 +1,146 @@
+import { bootAuthority, openStore } from './product.ts';
+
+const EPOCH = Date.UTC(2030, 0, 1);
+const ROUND_MS = 500;
+const ROUNDS_PER_HEARTBEAT = 10;
+
+const forever = () => new Promise(() => {});
+
+/** The machine that the authority runs on: its clock, its disk, and its deaths. */
+export class Host {
+  #world;
+  #file;
+  #skewMs = 0;
+  #mostSkewMs = 0;
+  #life;
+
+  constructor(world, file) {
+    this.#world = world;
+    this.#file = file;
+  }
+
+  clock = () => EPOCH + this.#world.scheduler.now + this.#skewMs;
+
+  jumpClock(ms) {
+    const { checker, reach, note } = this.#world;
+    checker.clockJumps(() => (this.#skewMs += ms));
+    this.#mostSkewMs = Math.max(this.#mostSkewMs, this.#skewMs);
+    reach(ms < 0 ? 'fault: clock set back' : 'fault: clock set forward');
+    note('host', `the clock jumps by ${ms} ms`);
+  }
+
+  /** Timeouts run on this clock, so while it is behind they are late, and a stop is rightly not contained. */
+  catchUpClock() {
+    if (this.#skewMs < this.#mostSkewMs) this.jumpClock(this.#mostSkewMs - this.#skewMs);
+  }
+
+  async boot() {
+    const { scheduler, checker, gates, pause } = this.#world;
+    const life = { streams: new Set(), dead: false };
+    this.#life = life;
+    life.store = openStore(this.#file, {
+      commit: (append) => this.#commit(life, append),
+      read: (read) => this.#read(life, read),
+    });
+    const booted = checker.boots();
+    life.authority = await bootAuthority({
+      store: life.store,
+      clock: this.clock,
+      gates,
+      pause: () => pause(0, 5),
+      cancelAtUrl: () => this.#cancelAtUrl(),
+      onFault: (error) => life.dead || checker.authorityFailed(error),
+    });
+    booted();
+    scheduler.spawn(async () => {
+      for (let round = 1; !life.dead; round++) {
+        life.authority.round();
+        if (round % ROUNDS_PER_HEARTBEAT === 0) life.authority.heartbeat();
+        await scheduler.sleep(ROUND_MS);
+      }
+    });
+  }
+
+  crash(when) {
+    const { scheduler, checker, reach, note, pause } = this.#world;
+    if (!this.#authority) return;
+    reach(`fault: crash ${when}`);
+    note('host', `the authority crashes ${when}`);
+    scheduler.spawn(async () => {
+      checker.crashed();
+      await this.close();
+      await pause(20, 1500);
+      await this.boot();
+    });
+  }
+
+  async close() {
+    if (this.#life.dead) return;
+    this.#life.dead = true;
+    for (const stream of this.#life.streams) stream.abort();
+    await this.#life.store.close();
+  }
+
+  /** The outcome of a call, or nothing if the authority was down or died first. The checker sees both ends. */
+  async handle(request) {
+    const { checker, note } = this.#world;
+    const life = this.#life;
+    if (!this.#authority) return undefined;
+    const exchange = checker.arrived(request);
+    note(request.from, `#${exchange.arrived.order} ${request.name}`, request.id, request.body, request.token);
+    const outcome = await life.authority.call(request);
+    if (life.dead) return undefined;
+    note('authority', `#${exchange.arrived.order} answered`, outcome.problem ?? outcome.reply);
+    checker.answered(exchange, outcome);
+    return outcome;
+  }
+
+  /** Resolves when the stream has closed. */
+  async listen(agent, key, deliver, closing) {
+    const life = this.#life;
+    if (!this.#authority) return;
+    life.streams.add(closing);
+    const send = (orders) => {
+      if (life.dead || closing.signal.aborted) return;
+      this.#world.checker.ordered(agent, orders);
+      deliver(orders);
+    };
+    await life.authority.listen(key, send, closing);
+  }
+
+  get #authority() {
+    return this.#life.dead ? undefined : this.#life.authority;
+  }
+
+  async #commit(life, append) {
+    const { random, weather, pause, reach, note } = this.#world;
+    await pause(1, weather.commitMs);
+    if (!life.dead && random.chance(weather.crashInCommit)) this.crash('before a commit is durable');
+    if (life.dead) return forever();
+    if (life.authority && random.chance(weather.failedCommit)) {
+      reach('fault: failed commit');
+      note('host', 'a commit fails');
+      throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+    }
+    await append();
+    if (random.chance(weather.crashInCommit)) this.crash('between a commit and its answers');
+    return life.dead ? forever() : undefined;
+  }
+
+  /** A slow read brings what was true when it began, as from a database across a network. */
+  async #read(life, read) {
+    const { weather, pause } = this.#world;
+    const result = life.dead ? undefined : await read();
+    if (weather.readMs > 0) await pause(0, weather.readMs);
+    return life.dead ? forever() : result;
+  }
+
+  /** An A2A endpoint can say anything, and none of it makes a worker stop. */
+  async #cancelAtUrl() {
+    const { random, pause, reach } = this.#world;
+    await pause(5, 800);
+    const outcome = random.pick(['acknowledged', 'refused', 'unreachable']);
+    reach(`CancelTask at the agent's URL: ${outcome}`);
+    return { outcome, detail: 'From the endpoint.' };
+  }
+}

@@ -1,0 +1,80 @@
+import { authenticate } from '../../main/authority/api/authenticate.ts';
+import { answerCall } from '../../main/authority/api/calls.ts';
+import { assemble, setAdmin } from '../../main/authority/assemble.ts';
+import { parseConfig } from '../../main/authority/config.ts';
+import { Containment } from '../../main/authority/containment/containment.ts';
+import { requestRow } from '../../main/authority/rows.ts';
+import { openSqliteStore } from '../../main/authority/store/sqlite-store.ts';
+import { Refusal } from '../../shared/record/refusal.ts';
+
+/** The only file of the simulation that imports the product. */
+
+export { Lease } from '../../main/guard/core/lease.ts';
+
+export const ADMIN_TOKEN = 'admin-token-of-the-simulation';
+
+/** The real store, with every commit and read passing through `disk`, which can delay or fail it. */
+export function openStore(file, disk) {
+  const real = openSqliteStore(file);
+  const store = { close: () => real.close(), append: (commit) => disk.commit(() => real.append(commit)) };
+  for (const name of Object.keys(real)) store[name] ??= (...args) => disk.read(() => real[name](...args));
+  // These come in the order of their random ids, which would make two runs of one seed differ.
+  for (const name of ['dueBy', 'heldBy']) {
+    store[name] = (...args) =>
+      disk.read(async () => {
+        const found = new Set(await real[name](...args));
+        return (await real.changedAfter(0)).filter((id) => found.has(id));
+      });
+  }
+  return store;
+}
+
+/** One life of the authority. `onFault` hears of every error that is not a refusal or a failed commit. */
+export async function bootAuthority({ store, clock, gates, pause, cancelAtUrl, onFault }) {
+  const log = {
+    error: ({ err }) => err.code === 'ENOSPC' || err.code === 'storage_failed' || onFault(err),
+  };
+  const services = await assemble({ store, clock, secret: 'a secret', config: parseConfig({ gates }), log });
+  // Signing runs on a thread pool, whose timing no seed controls.
+  services.keys.sign = () => pause().then(() => 'a signature');
+  await setAdmin(services, 'admin', ADMIN_TOKEN);
+  const containment = new Containment(services, cancelAtUrl);
+  return {
+    round: () => containment.round(),
+    heartbeat: () => containment.heartbeat(),
+    call: (request) =>
+      answer(services, request).then(
+        (reply) => ({ reply: structuredClone(reply) }),
+        (error) => {
+          if (error instanceof Refusal) return { problem: { code: error.code, ...error.extra } };
+          onFault(error);
+          return { problem: { code: 'internal' } };
+        },
+      ),
+    listen: (key, send, closing) => listen(services, key, send, closing),
+  };
+}
+
+/** `requests` stands for the rows that a console gets from the feed of changes. */
+function answer(services, { name, token, id, body, key }) {
+  if (name === 'requests')
+    return services.ledger.read(id, (operation) => [...operation.requests.values()].map(requestRow));
+  return answerCall(services, name, { token, id, readBody: () => body, idempotencyKey: key });
+}
+
+/** Serves a control stream until `closing` aborts, which either side may do. */
+async function listen(services, key, send, closing) {
+  const reauthenticate = () => authenticate(services, 'agent', key);
+  const stream = {
+    send,
+    signal: closing.signal,
+    congested: false,
+    reauthenticate,
+    end: () => closing.abort(),
+  };
+  try {
+    await services.controlStreams.serve(reauthenticate().name, stream);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+  }
+}

@@ -1,0 +1,136 @@
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Agent } from './actors/agent.ts';
+import { callAnAgent, overreach } from './actors/callers.ts';
+import { approve, as, command, drawTerms, openOperation } from './actors/people.ts';
+import { Checker } from './checker/checker.ts';
+import { Host } from './host.ts';
+import { Network } from './network.ts';
+import { ADMIN_TOKEN } from './product.ts';
+import { Random } from './random.ts';
+import { Scheduler } from './scheduler.ts';
+import { Trace } from './trace.ts';
+import { CALM, drawWeather, strike } from './weather.ts';
+
+const STORM_MS = 25_000;
+/** Longer than a late duplicate, a restart and a heartbeat together. */
+const SETTLE_MS = 16_000;
+const GATES = [{ scope: 'pay:send', deadlineSeconds: 12 }];
+const ROLES = { owner: 'approver', approver: 'approver', commander: 'commander', viewer: 'viewer' };
+/** Commits are waited for, and no power is cut, so memory will do for the file. */
+const SCRATCH = existsSync('/dev/shm') ? '/dev/shm' : tmpdir();
+
+/** Runs one seed. `reached` counts situations, and may be shared between seeds. */
+export async function simulate(seed, { reached = new Map(), print } = {}) {
+  const folder = mkdtempSync(join(SCRATCH, 'belay-simulation-'));
+  const world = createWorld(seed, join(folder, 'authority.sqlite'), reached, print);
+  try {
+    await world.scheduler.run(async () => {
+      await setUp(world);
+      await storm(world);
+      await contain(world);
+    });
+  } finally {
+    await world.host.close();
+    rmSync(folder, { recursive: true });
+  }
+  return world.violations;
+}
+
+function createWorld(seed, file, reached, print) {
+  const random = new Random(seed);
+  const scheduler = new Scheduler();
+  const trace = new Trace(scheduler, print);
+  const world = {
+    random,
+    scheduler,
+    gates: GATES,
+    weather: CALM,
+    stormy: false,
+    people: { admin: ADMIN_TOKEN },
+    agents: new Map(),
+    operations: new Set(),
+    delegations: 0,
+    secrets: { grants: [], tokens: [], jobs: [], requests: [] },
+    violations: [],
+    pause: (leastMs, mostMs) => scheduler.sleep(random.between(leastMs, mostMs)),
+    reach: (situation) => void reached.set(situation, (reached.get(situation) ?? 0) + 1),
+    note: (...words) => trace.note(...words),
+  };
+  world.host = new Host(world, file);
+  world.network = new Network(world);
+  world.checker = new Checker({
+    gates: GATES,
+    adminToken: ADMIN_TOKEN,
+    time: () => scheduler.now,
+    clock: world.host.clock,
+    reach: world.reach,
+    violate(rule, detail) {
+      world.violations.push({ rule, detail: trace.shorten(detail) });
+      trace.note('checker', `BROKEN, ${rule}: ${detail}`);
+    },
+  });
+  return world;
+}
+
+async function setUp(world) {
+  const { host, people, agents, random } = world;
+  await host.boot();
+  for (const [name, role] of Object.entries(ROLES))
+    people[name] = (await as(world, 'admin', 'addUser', undefined, { name, role })).reply.token;
+  const policy = { callers: ['portal'], owner: 'owner', ...drawTerms(random) };
+  const registered = [{ name: 'ann', policy }, { name: 'bob', url: 'http://127.0.0.1/' }, { name: 'cat' }];
+  for (const body of registered) {
+    const { reply } = await as(world, 'admin', 'addAgent', undefined, body);
+    agents.set(body.name, new Agent(world, body.name, reply.key));
+  }
+  await openOperation(world);
+}
+
+async function storm(world) {
+  const { scheduler, random, pause, network } = world;
+  const repeat = (act, withinMs) =>
+    scheduler.spawn(async () => {
+      for (await pause(0, withinMs); world.stormy; await pause(0, withinMs)) await act(world);
+    });
+  world.weather = drawWeather(random);
+  world.stormy = true;
+  scheduler.spawn(() => strike(world));
+  repeat(openOperation, 16_000);
+  repeat(callAnAgent, 6000);
+  repeat(overreach, 4000);
+  repeat(approve, 2500);
+  repeat(command, random.pick([1000, 2500, 6000]));
+  await scheduler.sleep(STORM_MS);
+  world.stormy = false;
+  world.weather = CALM;
+  network.heal();
+}
+
+/** With the faults over, everything is stopped. People then do only what no machine can. */
+async function contain(world) {
+  const { scheduler, checker, operations } = world;
+  const insist = async (name, id, body) => (await as(world, 'commander', name, id, body, Infinity)).reply;
+  const reason = 'The end';
+  await scheduler.sleep(SETTLE_MS);
+  for (const id of operations) {
+    checker.expectResumes(await insist('requests', id), await insist('status', id));
+    await insist('stop', id, { reason });
+  }
+  const stopped = [...operations];
+  world.host.catchUpClock();
+  await scheduler.sleep(SETTLE_MS);
+  for (const id of stopped) {
+    const status = await insist('status', id);
+    if (!status) continue;
+    checker.expectChased(status);
+    for (const { id: node, cessation, credentials } of status.nodes) {
+      if (cessation === 'unconfirmed' || credentials === 'unmanaged' || credentials === 'expiring')
+        await insist('attest', node, { reason, credentials: true });
+    }
+    for (const effect of status.effects.filter(({ state }) => state === 'unknown'))
+      await insist('resolveEffect', effect.id, { reason, outcome: 'done' });
+    checker.expectContained(await insist('status', id));
+  }
+}

@@ -1,0 +1,80 @@
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { PLANTED_FAULTS } from './planted-faults.ts';
+
+const QUICK_SEEDS = '120';
+
+function simulate(...args) {
+  const command = [join(import.meta.dirname, 'run.ts'), ...args];
+  return new Promise((resolve) => {
+    execFile(process.execPath, command, { maxBuffer: Infinity }, (error, stdout, stderr) =>
+      resolve({ exitCode: error?.code ?? 0, output: stdout + stderr }),
+    );
+  });
+}
+
+describe('the quick set of seeds', () => {
+  let run;
+  beforeAll(async () => void (run = await simulate('--seeds', QUICK_SEEDS)));
+
+  test('breaks no promise', () => {
+    expect(run.output.split('\n').filter((line) => /^Seed|Replay/.test(line))).toEqual([]);
+    expect(run).toMatchObject({ exitCode: 0, output: expect.stringContaining(`0 of ${QUICK_SEEDS} seeds`) });
+  });
+
+  test('reaches the situations that matter', () => {
+    const reached = run.output.split('\n').map((line) => line.replace(/^ *\d+ +/, ''));
+    const wanted = [
+      'fault: crash before a commit is durable',
+      'fault: crash between a commit and its answers',
+      'fault: failed commit',
+      'fault: clock set back',
+      'fault: clock set forward',
+      'fault: duplicate',
+      'fault: lost reply',
+      'fault: partition',
+      'a replayed claim is refused',
+      'a replayed startEffect is refused',
+      'a task resumes: approve',
+      'an approved effect starts',
+      'cessation under a stop: attested',
+      'check: lease_lapsed',
+      'claim: limit_exceeded concurrency',
+      'decide: stopped',
+      'declareEffect: limit_exceeded work',
+      'effect: done compensated',
+      'extendOperation: accepted',
+      'startEffect: held',
+      'stopped by: expiry',
+      'stopped by: quarantine',
+      'verdict: reconciled',
+    ];
+    expect(wanted.filter((situation) => !reached.includes(situation))).toEqual([]);
+  });
+});
+
+test('a seed gives the same run each time, although ids are random', async () => {
+  const trace = async () => (await simulate('--seeds', '10', '--trace')).output.replace(/ in [\d.]+ s/, '');
+  const [first, second] = await Promise.all([trace(), trace()]);
+  expect(first).toContain('the authority crashes');
+  expect(second.split('\n')).toEqual(first.split('\n'));
+});
+
+test('the checker imports nothing of the product', () => {
+  const folder = join(import.meta.dirname, 'checker');
+  const imports = readdirSync(folder).flatMap(
+    (file) => readFileSync(join(folder, file), 'utf8').match(/(?<=from ')[^']+/g) ?? [],
+  );
+  expect(imports).toContain('./model.ts');
+  expect(imports.filter((path) => !/^(node:|\.\/)/.test(path))).toEqual([]);
+});
+
+// Within the quick set, which the product passes, so that it is the planted fault that is caught.
+test.each(Object.entries(PLANTED_FAULTS))('the planted fault %s is caught', async (name, [rule]) => {
+  expect(await simulate('--seeds', QUICK_SEEDS, '--plant', name)).toEqual({
+    exitCode: 1,
+    output: expect.stringContaining(` breaks ${rule}: `),
+  });
+});
