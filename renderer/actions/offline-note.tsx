@@ -17,7 +17,7 @@ export function OfflineNote({
     <p className="tone-warn toned">
       {linked ? (
         <>
-          <Inline text={source.name} /> cannot be reached. {children}
+          The source “<Inline text={source.name} />” cannot be reached. {children}
         </>
       ) : (
         'Belay is not running, so nothing can be saved until it is back.'

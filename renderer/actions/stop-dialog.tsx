@@ -109,7 +109,7 @@ export function StopDialog({ prompt, nodeId }: { prompt: Prompt; nodeId: string 
       onClose={() => session.setPrompt(null)}
     >
       <div className="stop-preview">
-        {Object.entries({ 'What it reaches': reaches, 'What it cannot': cannot }).map(([title, lines]) => (
+        {Object.entries({ 'What it does': reaches, 'What it cannot do': cannot }).map(([title, lines]) => (
           <div key={title} className="card">
             <Section title={title}>
               <ul className="stack">

@@ -38,13 +38,8 @@ export function ApprovalsScreen({ id }: { id: string | undefined }): ReactNode {
     <div className="approvals">
       <QueueList queue={queue} shownId={id} />
       {shown ? (
-        <div className="request">
-          <RequestView
-            key={shown.id}
-            approval={shown}
-            decision={queue.decisions.get(shown.id)}
-            onNext={next && showNext}
-          />
+        <div key={shown.id} className="request">
+          <RequestView approval={shown} decision={queue.decisions.get(shown.id)} onNext={next && showNext} />
           <RequestContext approval={shown} />
         </div>
       ) : id === undefined ? (

@@ -1,25 +1,28 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
 import type { ReactNode } from 'react';
 import { useEffect, useEffectEvent, useRef } from 'react';
 import type { Approval, OutboxRow } from '../../shared/console/rows.ts';
 import { ANSWER_GIVEN } from '../../shared/console/wording.ts';
-import { WithdrawButton } from '../outbox/withdraw-button.tsx';
+import { WithdrawButton } from '../outbox/outbox-parts.tsx';
 import { useConsole } from '../store/hooks.ts';
 import { hrefOf } from '../store/route.ts';
-import { gist } from '../ui/clip.ts';
+import { firstLine } from '../ui/clip.ts';
 import { Freshness } from '../ui/freshness.tsx';
 import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
+import { useVirtualRows } from '../ui/virtual-rows.ts';
 import type { Queue } from './queue.ts';
 import { headline } from './queue.ts';
 
 const SETTLED_SHOWN = 20;
+/** A deadline further off than this is not worth a warning. */
+const SOON_MS = 12 * 3600 * 1000;
 
 function Need({ approval }: { approval: Approval }): ReactNode {
   const { state, decision, deadline, needsAuthorization, answers } = approval;
+  const soon = useConsole(({ now }) => deadline !== null && deadline - now < SOON_MS);
   if (decision) return ANSWER_GIVEN[decision.answer].toLowerCase();
   if (state !== 'waiting') return state;
-  if (deadline !== null)
+  if (soon && deadline !== null)
     return (
       <span className="tone-warn toned">
         deadline <Time at={deadline} as="until" />
@@ -71,7 +74,7 @@ function UnsentItem({ row, shownId }: { row: OutboxRow; shownId: string | undefi
         href={hrefOf({ screen: 'approvals', id: action.requestId })}
         aria-current={action.requestId === shownId}
       >
-        <Line text={gist(row.subject)} />
+        <Line text={firstLine(row.subject)} />
         <span className="muted small">
           {ANSWER_GIVEN[action.kind]} <Time at={row.createdAt} />
         </span>
@@ -106,13 +109,7 @@ function entriesOf(
 export function QueueList({ queue, shownId }: { queue: Queue; shownId: string | undefined }): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const entries = entriesOf(queue, shownId);
-  const virtual = useVirtualizer({
-    count: entries.length,
-    getScrollElement: () => scroller.current,
-    getItemKey: (index) => entries[index]?.key ?? index,
-    estimateSize: () => 68,
-    overscan: 10,
-  });
+  const virtual = useVirtualRows(scroller, entries.length, 68);
   const scrollTo = useEffectEvent((id: string | undefined) => {
     const index = entries.findIndex((entry) => entry.key === id);
     if (index >= 0) virtual.scrollToIndex(index);
@@ -127,9 +124,9 @@ export function QueueList({ queue, shownId }: { queue: Queue; shownId: string | 
       </header>
       <div ref={scroller} className="queue-scroller">
         <div style={{ height: virtual.getTotalSize() }}>
-          {virtual.getVirtualItems().map(({ key, index, start }) => (
+          {virtual.getVirtualItems().map(({ index, start }) => (
             <div
-              key={key}
+              key={entries[index]?.key}
               ref={virtual.measureElement}
               data-index={index}
               className="queue-slot"

@@ -1,7 +1,7 @@
 import type { Approval, OutboxRow } from '../../shared/console/rows.ts';
 import { isUnsent } from '../../shared/console/wording.ts';
 import type { Overview } from '../store/overview.ts';
-import { gist } from '../ui/clip.ts';
+import { firstLine } from '../ui/clip.ts';
 
 export interface Queue {
   /** Oldest first. */
@@ -42,5 +42,5 @@ export function queueOf(approvals: Overview['approvals'], outbox: Overview['outb
 
 /** The first line of the question. */
 export function headline({ proposal, question }: Approval): string {
-  return gist(question.trimStart().split('\n', 1).join('')) || (proposal?.action ?? 'A request with no text');
+  return firstLine(question) || (proposal?.action ?? 'A request with no text');
 }

@@ -5,6 +5,7 @@ import { formatCount } from '../../shared/console/wording.ts';
 import { Budget } from '../operation/inspector-sections.tsx';
 import { useConsole, useSource } from '../store/hooks.ts';
 import { operationHref } from '../store/route.ts';
+import { argumentsLine } from '../ui/clip.ts';
 import { Freshness } from '../ui/freshness.tsx';
 import { Pair, Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
@@ -34,7 +35,7 @@ function AlreadyDone({ approval, total }: { approval: Approval; total: number })
               <Time at={effect.updatedAt} />
             </span>
           </div>
-          <Line className="muted mono" text={JSON.stringify(effect.args)} />
+          <Line className="muted small" text={argumentsLine(effect.args)} />
         </div>
       ))}
       {total > done.length && (
@@ -67,11 +68,11 @@ export function RequestContext({ approval }: { approval: Approval }): ReactNode 
           </Pair>
           <Pair name="Level">{approval.level}</Pair>
           {approval.dialect && (
-            <Pair name="Form">
+            <Pair name="Read as">
               <Line text={approval.dialect} />
             </Pair>
           )}
-          <Pair name="This picture">
+          <Pair name="Data">
             <Freshness sourceId={approval.sourceId} />
           </Pair>
         </dl>

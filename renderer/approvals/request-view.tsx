@@ -2,14 +2,15 @@ import type { ReactNode } from 'react';
 import { useState } from 'react';
 import type { Approval, Effect, OutboxRow } from '../../shared/console/rows.ts';
 import { ACTION_NAMES, isUnsent, outboxWords, phrase } from '../../shared/console/wording.ts';
-import { OutboxAdvice } from '../outbox/outbox-screen.tsx';
+import { OutboxAdvice } from '../outbox/outbox-parts.tsx';
 import { useConsole } from '../store/hooks.ts';
 import { operationHref } from '../store/route.ts';
 import { Arguments } from '../ui/arguments.tsx';
 import { Button } from '../ui/button.tsx';
+import { belowTitle } from '../ui/clip.ts';
 import { Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
-import { Block, Line } from '../ui/text.tsx';
+import { Block, Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { DecisionForm } from './decision-form.tsx';
 import { headline, stands } from './queue.ts';
@@ -135,7 +136,7 @@ export function RequestView({ approval, decision, onNext }: Props): ReactNode {
           <Line text={[title ?? 'Operation', ...approval.chain].join(' › ')} />
         </a>
         <h2 className="request-title">
-          <Line text={headline(approval)} />
+          <Inline text={headline(approval)} />
         </h2>
       </header>
       {approval.digest !== firstDigest && (
@@ -145,7 +146,7 @@ export function RequestView({ approval, decision, onNext }: Props): ReactNode {
       )}
       <div className="card stack tight">
         <h3 className="label">The agent says</h3>
-        <Block text={approval.question || '(nothing)'} />
+        <Block text={belowTitle(approval.question) || '(nothing)'} />
       </div>
       <Proposal approval={approval} effect={effect} />
       {open && <WillSend approval={approval} />}

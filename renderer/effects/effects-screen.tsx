@@ -6,6 +6,7 @@ import { effectWords } from '../../shared/console/wording.ts';
 import { useConsole } from '../store/hooks.ts';
 import type { Overview } from '../store/overview.ts';
 import { operationHref } from '../store/route.ts';
+import { argumentsLine } from '../ui/clip.ts';
 import { Empty } from '../ui/empty.tsx';
 import { CachedTag } from '../ui/freshness.tsx';
 import { Screen } from '../ui/screen.tsx';
@@ -47,7 +48,7 @@ const COLUMNS: Column<Row>[] = [
         <a className="row-link strong" href={operationHref(effect.operationId, effect.nodeId)}>
           <Line text={effect.action} />
         </a>
-        <Line className="muted mono" text={JSON.stringify(effect.args)} />
+        <Line className="muted small" text={argumentsLine(effect.args)} />
       </>
     ),
   },
@@ -75,6 +76,7 @@ const COLUMNS: Column<Row>[] = [
   {
     title: 'When',
     width: 130,
+    optional: true,
     cell: ({ effect }) =>
       effect.state === 'queued' && effect.dueAt !== undefined ? (
         <>
@@ -87,7 +89,7 @@ const COLUMNS: Column<Row>[] = [
   {
     title: 'Actions',
     untitled: true,
-    width: 230,
+    width: 220,
     cell: ({ effect, underStop }) => <EffectButtons effect={effect} underStop={underStop} />,
   },
 ];

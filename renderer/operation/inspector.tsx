@@ -8,7 +8,7 @@ import { useConsole, useSource, useTree } from '../store/hooks.ts';
 import { hrefOf } from '../store/route.ts';
 import { lineage } from '../tree/model.ts';
 import { rankedEffects } from '../tree/scene.ts';
-import { gist } from '../ui/clip.ts';
+import { firstLine } from '../ui/clip.ts';
 import { Pair, Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
 import { Block, Line } from '../ui/text.tsx';
@@ -22,7 +22,7 @@ function WaitingRequests({ nodeId }: { nodeId: string }): ReactNode {
     .filter((approval) => approval.nodeId === nodeId && approval.state === 'waiting')
     .map(({ id, question }) => (
       <div key={id} className="callout tone-warn stack">
-        <Line text={gist(question)} />
+        <Line text={firstLine(question)} />
         <a className="link" href={hrefOf({ screen: 'approvals', id })}>
           Review this request
         </a>
@@ -80,7 +80,8 @@ export function Inspector({ operation, nodeId }: { operation: Operation; nodeId:
   return (
     // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it
     <aside className="side-panel" aria-label="Inspector" tabIndex={0}>
-      <div className="stack">
+      <div className="stack inspector-top">
+        {' '}
         <div className="row">
           <h2 className="inspector-name grow">
             <Line text={node.agent} />

@@ -1,20 +1,21 @@
 import type { ReactNode } from 'react';
 import type { OutboxRow } from '../../shared/console/rows.ts';
-import { ACTION_NAMES, isUnsent, outboxWords } from '../../shared/console/wording.ts';
+import { isUnsent, outboxWords } from '../../shared/console/wording.ts';
 import { useConsole, useSource } from '../store/hooks.ts';
 import { hrefOf, operationHref } from '../store/route.ts';
-import { gist } from '../ui/clip.ts';
+import { firstLine } from '../ui/clip.ts';
 import { Empty } from '../ui/empty.tsx';
 import { Screen } from '../ui/screen.tsx';
 import { Status } from '../ui/status.tsx';
 import type { Column } from '../ui/table.tsx';
 import { Table } from '../ui/table.tsx';
-import { Block, Line } from '../ui/text.tsx';
+import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
-import { WithdrawButton } from './withdraw-button.tsx';
+import { OutboxAdvice, OutboxTitle, WithdrawButton } from './outbox-parts.tsx';
 
-function Subject({ row: { action, operationId, kind, subject } }: { row: OutboxRow }): ReactNode {
-  const name = <Line text={`${ACTION_NAMES[kind]}: ${gist(subject)}`} />;
+function Subject({ row }: { row: OutboxRow }): ReactNode {
+  const { action, operationId } = row;
+  const name = <OutboxTitle row={row} />;
   const href =
     'requestId' in action
       ? hrefOf({ screen: 'approvals', id: action.requestId })
@@ -29,7 +30,7 @@ function Subject({ row: { action, operationId, kind, subject } }: { row: OutboxR
       ) : (
         name
       )}
-      {words && <Line className="muted small regular" text={`“${gist(words)}”`} />}
+      {words && <Line className="muted small regular" text={`“${firstLine(words)}”`} />}
     </div>
   );
 }
@@ -38,20 +39,9 @@ function SourceName({ id }: { id: string }): ReactNode {
   return <Line text={useSource(id)?.name ?? 'removed'} />;
 }
 
-/** Why a row is in its state, and what to do next. */
-export function OutboxAdvice({ row }: { row: OutboxRow }): ReactNode {
-  const { next } = outboxWords(row);
-  return (
-    <>
-      {row.detail && <Block text={row.detail} />}
-      {next && <p className="muted small">{next}</p>}
-    </>
-  );
-}
-
 const COLUMNS: Column<OutboxRow>[] = [
   { title: 'Action', width: '30%', cell: (row) => <Subject row={row} /> },
-  { title: 'State', width: 190, cell: (row) => <Status words={outboxWords(row)} /> },
+  { title: 'State', width: 180, cell: (row) => <Status words={outboxWords(row)} /> },
   { title: 'What next', cell: (row) => <OutboxAdvice row={row} /> },
   { title: 'Source', width: 110, optional: true, cell: (row) => <SourceName id={row.sourceId} /> },
   { title: 'Recorded', width: 100, cell: (row) => <Time at={row.createdAt} /> },

@@ -17,7 +17,7 @@ function NotInForce(): ReactNode {
       <Line text={`“${first.subject}”`} />
       <span className="fixed">
         {unsent.length > 1 && `and ${formatCount(unsent.length - 1)} more. `}
-        Only on this device since <Time at={first.createdAt} />. The work may be carrying on.
+        Only on this device since <Time at={first.createdAt} />.
       </span>
       <span className="grow" />
       <a className="link fixed" href="#/outbox">

@@ -1,13 +1,12 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useEffect } from 'react';
-import { ACTION_NAMES, isUnsent, outboxWords } from '../../shared/console/wording.ts';
-import { OutboxAdvice } from '../outbox/outbox-screen.tsx';
+import { isUnsent, outboxWords } from '../../shared/console/wording.ts';
+import { OutboxAdvice, OutboxTitle } from '../outbox/outbox-parts.tsx';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
-import { gist } from '../ui/clip.ts';
+
 import { Status } from '../ui/status.tsx';
-import { Line } from '../ui/text.tsx';
 
 const SHOWN_MS = 4000;
 const MOST_SHOWN = 3;
@@ -26,7 +25,7 @@ function Notice({ id }: { id: string }): ReactNode {
   return (
     <div className="notice row">
       <div className="grow">
-        <Line text={`${ACTION_NAMES[row.kind]}: ${gist(row.subject)}`} />
+        <OutboxTitle row={row} />
         <Status words={outboxWords(row)} />
         {!passing && <OutboxAdvice row={row} />}
       </div>

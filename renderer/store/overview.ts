@@ -1,7 +1,10 @@
 import type { Delta, DemoState, OverviewUpdate } from '../../shared/console/contract.ts';
 import type { Approval, Effect, Operation, OutboxRow, Source } from '../../shared/console/rows.ts';
 
-export type Table<Row> = ReadonlyMap<string, Row>;
+/** Several times the longest pause between two signs of life from a healthy source. */
+const SILENCE_MS = 60_000;
+
+type Table<Row> = ReadonlyMap<string, Row>;
 
 export interface Overview {
   sources: Source[];
@@ -44,7 +47,16 @@ export function withUpdate(before: Overview, update: OverviewUpdate): Overview {
   };
 }
 
-/** Without the engine, the page knows nothing newer than what it has, so no source may read as live. */
-export function outOfReach(sources: Source[], now: number): Source[] {
-  return sources.map((source) => ({ ...source, health: 'offline', downSince: source.downSince ?? now }));
+/** Without the engine, the page knows nothing newer than what it has, so the source must not read as live. */
+export function outOfReach(source: Source, now: number): Source {
+  return { ...source, health: 'offline', downSince: source.downSince ?? source.freshAt ?? now };
+}
+
+/** An open link proves nothing: the engine may hang, or the device may have slept. */
+export function withSilence(sources: Source[], now: number): Source[] {
+  const silent = ({ health, freshAt }: Source): boolean =>
+    health === 'live' && now - (freshAt ?? now) > SILENCE_MS;
+  return sources.some(silent)
+    ? sources.map((source) => (silent(source) ? outOfReach(source, now) : source))
+    : sources;
 }

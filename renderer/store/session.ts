@@ -7,7 +7,7 @@ import type { FromEngine, Link, OverviewUpdate, Params, TreeUpdate } from '../..
 import { isUnsent } from '../../shared/console/wording.ts';
 import { TreeModel } from '../tree/model.ts';
 import type { Overview } from './overview.ts';
-import { emptyOverview, outOfReach, withUpdate } from './overview.ts';
+import { emptyOverview, outOfReach, withSilence, withUpdate } from './overview.ts';
 import type { Route } from './route.ts';
 import { hrefOf, operationIdOf, parseRoute } from './route.ts';
 import type { Theme } from './theme.ts';
@@ -56,7 +56,7 @@ export class Session {
     this.call = createCaller(link);
     link.onMessage((message) => this.#receive(message));
     addEventListener('hashchange', () => this.#followHash());
-    setInterval(() => this.store.setState({ now: Date.now() }), 1000);
+    setInterval(() => this.#tick(Date.now()), 1000);
     showTheme(this.store.getState().theme);
     this.#watchShownTree();
   }
@@ -98,6 +98,10 @@ export class Session {
     });
   }
 
+  #tick(now: number): void {
+    this.store.setState(({ sources }) => ({ now, sources: withSilence(sources, now) }));
+  }
+
   #notify(ids: string[]): void {
     if (ids.length > 0)
       this.store.setState(({ notices }) => ({ notices: [...new Set([...notices, ...ids])] }));
@@ -131,7 +135,7 @@ export class Session {
 
   #takeLinkState(link: 'up' | 'down'): void {
     const { sources, tree } = this.store.getState();
-    this.store.setState({ link, sources: outOfReach(sources, Date.now()) });
+    this.store.setState({ link, sources: sources.map((source) => outOfReach(source, Date.now())) });
     this.#subscribe('watchOverview', null);
     if (tree) this.#subscribe('watchTree', { operationId: tree.operationId });
   }

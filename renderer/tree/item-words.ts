@@ -1,7 +1,7 @@
 import { concernWords } from '../../shared/console/wording-concern.ts';
 import { nodeFacts, taskWords } from '../../shared/console/wording-node.ts';
 import type { Phrase } from '../../shared/console/wording.ts';
-import { effectWords, formatCount, plural } from '../../shared/console/wording.ts';
+import { effectWords, formatCount } from '../../shared/console/wording.ts';
 import { shortLine } from '../ui/clip.ts';
 import type { Tally } from './model.ts';
 import { sizeOf, worstOf } from './model.ts';
@@ -17,17 +17,15 @@ export interface ItemWords {
   hidden?: Phrase & { count: number };
 }
 
-function worstWords(tally: Tally): Phrase {
+function worstWords(tally: Tally, underStop: boolean): Phrase {
   const worst = worstOf(tally);
-  return concernWords(worst, tally[worst]);
+  return concernWords(worst, tally[worst], underStop);
 }
 
 export function itemWords(item: Item, now: number): ItemWords {
   if (item.kind === 'fold') {
     const name = `${shortLine(item.agent ?? 'other agents')} × ${formatCount(item.size)}`;
-    const total = sizeOf(item.tally);
-    const detail = total > item.size ? `${plural(total, 'task')} in all` : '';
-    return { name, detail, states: [worstWords(item.tally)] };
+    return { name, detail: '', states: [worstWords(item.tally, item.underStop)] };
   }
   const { row } = item.task;
   const underStop = row.stoppedAt !== undefined;
@@ -41,6 +39,6 @@ export function itemWords(item: Item, now: number): ItemWords {
     states: underStop
       ? nodeFacts(row, now).map(({ name, words }) => ({ ...words, fact: name }))
       : [taskWords(row)],
-    hidden: item.closed && { ...worstWords(item.closed), count: sizeOf(item.closed) },
+    hidden: item.closed && { ...worstWords(item.closed, underStop), count: sizeOf(item.closed) },
   };
 }

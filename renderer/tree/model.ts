@@ -10,7 +10,9 @@ export type Tally = Record<Concern, number>;
 export interface Group {
   agent: string;
   parent: Task;
-  /** In order of arrival, so that a new sibling never moves in front of an old one. */
+  /** When its first member was created. Groups are shown in this order, so a new one never moves an old one. */
+  since: number;
+
   members: Set<Task>;
   /** Of the members and everything below them. */
   tally: Tally;
@@ -147,7 +149,7 @@ export class TreeModel {
   }
 
   #attach(task: Task): void {
-    const { id, parentId, agent } = task.row;
+    const { id, parentId, agent, createdAt } = task.row;
     if (parentId === null || id === this.operationId) return;
     const parent = this.tasks.get(parentId);
     if (!parent) {
@@ -157,9 +159,16 @@ export class TreeModel {
     // Reported links are the agents' word, and can form a ring.
     if (lineage(parent).includes(task)) return;
     parent.groups ??= new Map();
-    const group = parent.groups.get(agent) ?? { agent, parent, members: new Set(), tally: emptyTally() };
+    const group = parent.groups.get(agent) ?? {
+      agent,
+      parent,
+      since: createdAt,
+      members: new Set(),
+      tally: emptyTally(),
+    };
     parent.groups.set(agent, group);
     group.members.add(task);
+    group.since = Math.min(group.since, createdAt);
     task.group = group;
     addAbove(task, task.tally, 1);
   }

@@ -1,4 +1,3 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
 import { clsx } from 'clsx';
 import { hierarchy } from 'd3-hierarchy';
 import { ChevronDown, ChevronRight } from 'lucide-react';
@@ -6,6 +5,7 @@ import type { KeyboardEvent, ReactNode } from 'react';
 import { useEffect, useId, useRef, useState } from 'react';
 import { useNow } from '../store/hooks.ts';
 import { Status } from '../ui/status.tsx';
+import { useVirtualRows } from '../ui/virtual-rows.ts';
 import { itemWords } from './item-words.ts';
 import type { Item } from './scene.ts';
 import type { SceneProps } from './tree-canvas.tsx';
@@ -36,7 +36,7 @@ function RowText({ item }: { item: Item }): ReactNode {
       )}
       {hidden && <Status words={{ ...hidden, label: `${hidden.label} below` }} />}
       {states.map((state) => (
-        <span key={state.fact ?? ''} title={state.fact}>
+        <span key={state.fact ?? ''} title={state.fact} className={clsx(state.fact && 'outline-fact')}>
           {state.fact && <span className="sr-only">{state.fact}: </span>}
           <Status words={state} />
         </span>
@@ -56,12 +56,7 @@ export function Outline({ scene, selectedKey, onPick, onToggle }: SceneProps): R
   const cursorIndex = cursor?.whileSelected === selectedKey ? indexOf(cursor?.key) : -1;
   const active = cursorIndex >= 0 ? cursorIndex : Math.max(0, indexOf(selectedKey));
   const activeKey = rows[active]?.item.key;
-  const virtual = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 10,
-  });
+  const virtual = useVirtualRows(scroller, rows.length, ROW_HEIGHT);
   const scrolledTo = useRef<string>(undefined);
   useEffect(() => {
     if (scrolledTo.current !== activeKey) virtual.scrollToIndex(active);

@@ -4,7 +4,7 @@ import type { Tally, Task, TreeModel } from './model.ts';
 import { addTally, emptyTally, lineage, sizeOf } from './model.ts';
 
 /** Up to this many siblings of one agent are shown one by one. */
-const FOLD_ABOVE = 8;
+const FOLD_ABOVE = 5;
 /** Past this many agents under one task, the rest fold together. */
 const AGENTS_SHOWN = 12;
 /** A fold leaves this many of its members with problems outside it. */
@@ -22,7 +22,7 @@ interface Placed {
 export type Item = Placed &
   (
     | { kind: 'task'; task: Task; /** What is hidden below it. */ closed?: Tally }
-    | { kind: 'fold'; agent: string | null; size: number; tally: Tally }
+    | { kind: 'fold'; agent: string | null; size: number; tally: Tally; underStop: boolean }
     | { kind: 'effect'; task: Task; effect: Effect; /** Further effects that it stands for. */ more: number }
   );
 export type TaskItem = Extract<Item, { kind: 'task' }>;
@@ -47,7 +47,9 @@ function problemsIn(tally: Tally): number {
 }
 
 function siblingSets(task: Task): Siblings[] {
-  const groups = [...(task.groups?.values() ?? [])];
+  const groups = [...(task.groups?.values() ?? [])].sort(
+    (one, other) => one.since - other.since || one.agent.localeCompare(other.agent),
+  );
   const sets = groups
     .slice(0, AGENTS_SHOWN)
     .map((group): Siblings => ({ ...group, size: group.members.size }));
@@ -88,10 +90,16 @@ function childItems(parent: TaskItem, unfolding: Unfolding, onPath: Task | undef
     const key = `fold:${JSON.stringify([parent.task.row.id, agent])}`;
     const revealed = size <= FOLD_ABOVE ? size : (unfolding.revealed.get(key) ?? 0);
     const shown = outsideFold(siblings, revealed, onPath);
-    const items = shown.map((task) => taskItem(task, parent));
+    const items = shown
+      .sort((one, other) => one.row.createdAt - other.row.createdAt)
+      .map((task) => taskItem(task, parent));
     if (shown.length === size) return items;
     const tally = shown.reduce((rest, task) => addTally(rest, task.tally, -1), { ...siblings.tally });
-    return [...items, { kind: 'fold', key, agent, size: size - shown.length, tally, parent, children: [] }];
+    const underStop = parent.task.row.stoppedAt !== undefined;
+    return [
+      ...items,
+      { kind: 'fold', key, agent, size: size - shown.length, tally, underStop, parent, children: [] },
+    ];
   });
 }
 

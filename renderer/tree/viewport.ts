@@ -10,8 +10,8 @@ const MARGIN = 20;
 const SCALES = { least: 0.02, readable: 0.55, fitted: 1.1, most: 2 };
 
 export interface ViewportListener {
-  onPick(item: Item): void;
-  onToggle(item: Item): void;
+  onPick: (item: Item) => void;
+  onToggle: (item: Item) => void;
 }
 
 /** Pans, zooms and paints one canvas. React only hands it scenes. */

@@ -79,7 +79,7 @@ export function FormDialog({
             </Button>
           )}
           <span className="grow" />
-          <Button onPress={onClose}>Cancel</Button>
+          <Button onPress={onClose}>Close</Button>
         </div>
       </form>
     </Dialog>

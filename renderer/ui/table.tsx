@@ -1,7 +1,7 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
 import { useRef } from 'react';
+import { useVirtualRows } from './virtual-rows.ts';
 
 export interface Column<Row> {
   title: string;
@@ -24,7 +24,7 @@ function Spacer({ height }: { height: number }): ReactNode {
   return (
     height > 0 && (
       <tr className="spacer" aria-hidden>
-        <td style={{ height }} />
+        <td aria-hidden style={{ height }} />
       </tr>
     )
   );
@@ -33,12 +33,7 @@ function Spacer({ height }: { height: number }): ReactNode {
 /** Only the rows in view are in the document. */
 export function Table<Row>({ label, columns, rows, keyOf }: Props<Row>): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
-  const virtual = useVirtualizer({
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => 48,
-    overscan: 8,
-  });
+  const virtual = useVirtualRows(scroller, rows.length, 48);
   const drawn = virtual.getVirtualItems();
   return (
     // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it

@@ -35,7 +35,7 @@ export function taskConcern(node: TreeNode): Concern {
 }
 
 /** What a folded set of tasks says about those of its members that are at one concern. */
-export function concernWords(concern: Concern, count: number): Phrase {
+export function concernWords(concern: Concern, count: number, underStop: boolean): Phrase {
   const many = formatCount(count);
   const words: Record<Concern, Phrase> = {
     exposed: phrase(`${many} not contained`, 'warn'),
@@ -43,7 +43,9 @@ export function concernWords(concern: Concern, count: number): Phrase {
     waiting: phrase(`${many} waiting for a person`, 'warn', '‖'),
     active: phrase(`${many} working`, 'active'),
     attested: phrase(`${many} attested`, 'attested'),
-    settled: phrase(`${many} settled`, 'quiet', '✓'),
+    settled: underStop
+      ? phrase(`${many} confirmed stopped`, 'good')
+      : phrase(`${many} settled`, 'quiet', '✓'),
   };
   return words[concern];
 }

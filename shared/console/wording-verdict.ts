@@ -99,7 +99,8 @@ export function factTallies(stopped: Counts): { name: string; parts: Phrase[] }[
   const confirmedTone = unconfirmedNodes(stopped) > 0 ? 'warn' : stopped.attested > 0 ? 'quiet' : 'good';
   const credentials = [
     part(usableCredentials(stopped), 'still usable', 'warn'),
-    part(stopped.credentialsClosed, 'closed', 'good'),
+    // The count includes credentials that were only attested.
+    part(stopped.credentialsClosed, 'closed', stopped.attested > 0 ? 'quiet' : 'good'),
   ];
   const effects = [
     part(stopped.effectsPrevented, 'prevented', 'good'),

@@ -101,8 +101,8 @@ export const EFFECT_WORDS: Record<EffectState, Phrase> = {
   done: phrase('Done', 'quiet', '◆'),
   failed: phrase('Failed', 'bad'),
   unknown: phrase('Outcome unknown', 'warn'),
-  blocked: phrase('Blocked', 'good', '⊘'),
-  rejected: phrase('Rejected', 'good', '⊘'),
+  blocked: phrase('Blocked', 'good'),
+  rejected: phrase('Rejected', 'good'),
 };
 
 const RECONCILIATION_WORDS: Record<NonNullable<Effect['reconciliation']>['state'], Phrase> = {
@@ -128,15 +128,15 @@ export const OUTBOX_WORDS: Record<OutboxState, Phrase & { next: string | null }>
   sending: { ...phrase('Sending', 'active'), next: 'The source has not acknowledged it yet.' },
   delivered: { ...phrase('Delivered', 'good'), next: null },
   stale: {
-    ...phrase('Not applied: stale', 'quiet', '⊘'),
+    ...phrase('Not applied: stale', 'quiet'),
     next: 'The request changed or ended first. If it was asked again, decide the new request.',
   },
   superseded: {
-    ...phrase('Not applied: superseded', 'quiet', '⊘'),
+    ...phrase('Not applied: superseded', 'quiet'),
     next: 'A stop came first. Nothing more is needed.',
   },
   lapsed: {
-    ...phrase('Not applied: lapsed', 'warn', '⊘'),
+    ...phrase('Not applied: lapsed', 'warn', '!'),
     next: 'It waited too long to be sent. Look at the request and decide again.',
   },
   refused: { ...phrase('Refused', 'bad'), next: 'It is not in force. Mend the cause, then act again.' },

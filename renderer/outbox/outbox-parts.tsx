@@ -1,8 +1,26 @@
 import type { ReactNode } from 'react';
 import type { OutboxRow } from '../../shared/console/rows.ts';
+import { ACTION_NAMES, outboxWords } from '../../shared/console/wording.ts';
 import { useSession } from '../store/hooks.ts';
 import { Failure, useAttempt } from '../ui/attempt.tsx';
 import { Button } from '../ui/button.tsx';
+import { firstLine } from '../ui/clip.ts';
+import { Block, Line } from '../ui/text.tsx';
+
+export function OutboxTitle({ row }: { row: OutboxRow }): ReactNode {
+  return <Line text={`${ACTION_NAMES[row.kind]} “${firstLine(row.subject)}”`} />;
+}
+
+/** Why a row is in its state, and what to do next. */
+export function OutboxAdvice({ row }: { row: OutboxRow }): ReactNode {
+  const { next } = outboxWords(row);
+  return (
+    <>
+      {row.detail && <Block className="small" text={row.detail} />}
+      {next && <p className="muted small">{next}</p>}
+    </>
+  );
+}
 
 export function WithdrawButton({ row }: { row: OutboxRow }): ReactNode {
   const session = useSession();

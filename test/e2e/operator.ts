@@ -1,0 +1,55 @@
+import type { Page } from '@playwright/test';
+
+/** The page as a person finds their way around it: by role and by name. */
+export function operatorOf(page: Page) {
+  const dialog = page.getByRole('dialog');
+  const button = (name: string | RegExp) => page.getByRole('button', { name, exact: true });
+  const go = (screen: string) => page.getByRole('navigation').getByRole('link', { name: screen }).click();
+  const queue = page.getByRole('region', { name: 'Queue' });
+
+  /** Gives the open dialog its reason, and confirms it. */
+  async function confirm(name: string, reason: string) {
+    await dialog.getByLabel('Reason').fill(reason);
+    await dialog.getByRole('button', { name, exact: true }).click();
+    await dialog.waitFor({ state: 'hidden' });
+  }
+
+  return {
+    page,
+    dialog,
+    queue,
+    button,
+    go,
+    confirm,
+    verdict: page.getByRole('region', { name: 'Verdict' }),
+    verdictName: page.getByRole('region', { name: 'Verdict' }).getByRole('heading'),
+    inspector: page.getByRole('complementary', { name: 'Inspector' }),
+    request: page.getByRole('article', { name: 'Request' }),
+    steps: page.getByRole('list', { name: 'Progress of the decision' }).getByRole('listitem'),
+    row: (text: string | RegExp) => page.getByRole('row').filter({ hasText: text }),
+    treeItem: (text: string | RegExp) => page.getByRole('treeitem').filter({ hasText: text }),
+    async openOperation(title: string) {
+      await go('Operations');
+      await page.getByRole('table').getByRole('link', { name: title }).click();
+    },
+    async openRequest(title: string) {
+      await go('Approvals');
+      await queue.getByRole('link', { name: title }).click();
+      await page.getByRole('article').getByRole('heading', { name: title }).waitFor();
+    },
+    async stop(reason: string, confirmation = 'Stop permanently') {
+      await button('Stop operation…').click();
+      await confirm(confirmation, reason);
+    },
+    async addSource(url: string, name: string, token = '') {
+      await go('Sources');
+      await button('Add a source…').click();
+      await dialog.getByLabel(/^URL/).fill(url);
+      await dialog.getByLabel('Name').fill(name);
+      await dialog.getByLabel('Bearer token').fill(token);
+      await button('Add source').click();
+      await dialog.waitFor({ state: 'hidden' });
+    },
+  };
+}
+export type Operator = ReturnType<typeof operatorOf>;
