@@ -95,9 +95,7 @@ test('Gemini CLI: only a call that still awaits approval is a question', () => {
     withData({ request: { callId, name: 'shell', args: { command: 'ls' } }, status });
   const done = [call('1', 'awaiting_approval'), call('1', 'success')];
   expect(readQuestion(parked(undefined, { history: done }))).toBeUndefined();
-  expect(
-    readQuestion(parked(undefined, { metadata: { coderAgent: { kind: 'state-change' } } })),
-  ).toBeUndefined();
+  expect(readQuestion(parked(undefined, { metadata: { __persistedState: {} } }))).toBeUndefined();
   const task = parked(undefined, { history: [...done, call('2', 'awaiting_approval')] });
   expect(sentData(task, 'approve')).toEqual([{ callId: '2', outcome: 'proceed_once' }]);
   expect(sentData(task, 'reject')).toEqual([{ callId: '2', outcome: 'cancel' }]);

@@ -9,13 +9,15 @@ const toolCall = z.looseObject({
   status: z.string(),
 });
 
+const TASK_MARKS = ['__persistedState', 'coderAgent'];
+
 /** Gemini CLI reports each change of a tool call in its own message, and also parks after every turn. */
 export const geminiCli: Dialect = ({ history, status, metadata }) => {
   const messages = [...history.filter((message) => !isFromUser(message)), status?.message];
   const latest = new Map(
     matching(toolCall, messages.flatMap(dataOf)).map((call) => [call.request.callId, call]),
   );
-  if (latest.size === 0 && metadata?.coderAgent === undefined) return undefined;
+  if (latest.size === 0 && !TASK_MARKS.some((key) => metadata?.[key])) return undefined;
   const waiting = [...latest.values()].filter((call) => call.status === 'awaiting_approval');
   const requests = waiting.map((call) => call.request);
   return {

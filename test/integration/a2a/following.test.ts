@@ -182,6 +182,17 @@ test('a listed task that must be read by id is not lost when that read fails', a
   await expect.poll(() => belay.request('a')?.question).toContain('does not say for what');
 });
 
+test('a server without a list is not live once none of its watched tasks can be read', async () => {
+  let broken = false;
+  const GetTask = ({ id }, response) => (broken ? void response.sendStatus(500) : { id, status: WORKING });
+  const belay = plainConsole();
+  const source = await belay.add((await scripted({ GetTask })).url);
+  await belay.engine.watchTask(source.id, 'a');
+  expect(await belay.sync()).toMatchObject([{ health: 'live' }]);
+  broken = true;
+  expect(await belay.sync()).toMatchObject([{ health: 'failing' }]);
+});
+
 test('honours Retry-After, even when asked to sync', async () => {
   const server = await scripted({
     ListTasks: (_params, response) => void response.set('retry-after', '600').sendStatus(429),

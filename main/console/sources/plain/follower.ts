@@ -6,6 +6,7 @@ import { describeTrust } from '../../../a2a/card-signature.ts';
 import type { A2aClient } from '../../../a2a/client.ts';
 import { EMPTY_LIST, NO_LIST } from '../../../a2a/connection-test.ts';
 import { asFailure } from '../../../a2a/failure.ts';
+import type { A2aFailure } from '../../../a2a/failure.ts';
 import { stateOf } from '../../../a2a/task.ts';
 import type { SourceContext } from '../source.ts';
 import { listAll } from './listing.ts';
@@ -86,6 +87,7 @@ export class Follower {
       // The credentials may be good for everything but listing.
       if (failure.kind === 'unauthenticated') await this.#client.ping({ signal: this.#signal });
       this.#lists = false;
+      for (const taskId of this.#unfinished()) this.#byId.add(taskId);
     }
   }
 
@@ -95,8 +97,10 @@ export class Follower {
       if (this.#lists && !first) await this.#listChanges();
       const followed = [...new Set([...this.#tracker.followed(), ...this.#byId])];
       const open = followed.filter((taskId) => this.#tracker.isOpen(taskId));
-      const read = await this.#read(open);
-      if (!this.#lists && read === 0) await this.#client.ping({ signal: this.#signal });
+      const failures = await this.#read(open);
+      // Without a list, only these reads show that the server is well.
+      if (!this.#lists && open.length === 0) await this.#client.ping({ signal: this.#signal });
+      else if (!this.#lists && failures.length === open.length) throw failures[0];
       const cursor = JSON.stringify(this.#cursor);
       this.#context.publish({ current: true, remaining: 0, cursor, notice: this.#notice() });
       streams.follow(this.#context.onScreen().filter((taskId) => this.#tracker.isOpen(taskId)));
@@ -175,21 +179,21 @@ export class Follower {
     if (time > 0) this.#cursor.after = Math.max(this.#cursor.after, after);
   }
 
-  /** Returns how many were read. One task that the server cannot show does not make the server unhealthy. */
-  async #read(taskIds: string[]): Promise<number> {
+  /** Returns the failures. One task that the server cannot show does not make the server unhealthy. */
+  async #read(taskIds: string[]): Promise<A2aFailure[]> {
     const results = await pLimit(READS_AT_ONCE).map(taskIds, async (taskId) => {
       try {
         await this.#tracker.read(this.#client, taskId, { signal: this.#signal });
         this.#unreadable.delete(taskId);
-        return true;
+        return [];
       } catch (error) {
         const failure = asFailure(error);
         if (!failure.declined && !['failed', 'broken', 'oversized'].includes(failure.kind)) throw error;
         this.#unreadable.add(taskId);
-        return false;
+        return [failure];
       }
     });
-    return results.filter(Boolean).length;
+    return results.flat();
   }
 
   #unfinished(): string[] {
