@@ -100,7 +100,7 @@ export class Follower {
       const failures = await this.#read(open);
       // Without a list, only these reads show that the server is well.
       if (!this.#lists && open.length === 0) await this.#client.ping({ signal: this.#signal });
-      else if (!this.#lists && failures.length === open.length) throw failures[0];
+      else if (!this.#lists && failures[0] && failures.length === open.length) throw failures[0];
       const cursor = JSON.stringify(this.#cursor);
       this.#context.publish({ current: true, remaining: 0, cursor, notice: this.#notice() });
       streams.follow(this.#context.onScreen().filter((taskId) => this.#tracker.isOpen(taskId)));

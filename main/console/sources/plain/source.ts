@@ -72,7 +72,7 @@ export class PlainSource implements Source {
       case 'stop': {
         const order = { row, reason: action.reason, taskIds: nodes.flatMap(({ taskId }) => taskId ?? []) };
         if (order.taskIds.length === 0) return NO_TASK;
-        return this.#connected(signal, false, (client) => stopTasks(client, this.#tracker, order, signal));
+        return this.#connected(signal, inDoubt, (client) => stopTasks(client, this.#tracker, order, signal));
       }
       case 'attest':
         return nodes[0] ? attestTask(this.#tracker, nodes[0], action) : NO_TASK;
