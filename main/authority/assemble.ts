@@ -8,6 +8,8 @@ import { Keys } from './keys.ts';
 import { Ledger } from './ledger/ledger.ts';
 import type { Services } from './services.ts';
 import type { Store } from './store/store.ts';
+import { Presence } from './presence.ts';
+import { Refusals } from './refusals.ts';
 
 export interface Parts {
   store: Store;
@@ -21,7 +23,7 @@ export interface Parts {
 export async function assemble({ store, clock, secret, config, log }: Parts): Promise<Services> {
   const keys = new Keys(secret);
   const ledger = await Ledger.open(store, clock);
-  ledger.on('failed', (error) => log.error({ err: error }, 'a commit failed, and its writes were refused'));
+  ledger.on('failed', (error) => log.error({ err: error }, 'the database failed, and requests were refused'));
   if ((await setting(ledger, 'key', keys.publicKey.kid)) !== keys.publicKey.kid) {
     throw new Error(
       'This database was made with another secret. Set BELAY_SECRET to it, or restore its secret file.',
@@ -32,13 +34,17 @@ export async function assemble({ store, clock, secret, config, log }: Parts): Pr
     if (credential.kind !== 'gateway') issuers.set(name, new Issuer(credential));
   }
   const authorityId = await setting(ledger, 'id', `auth_${randomId()}`);
+  const presence = new Presence(ledger);
+  const controlStreams = new ControlStreams(ledger, keys, presence);
   return {
     authorityId,
     ledger,
     keys,
     config,
     issuers,
-    controlStreams: new ControlStreams(ledger, keys),
+    presence,
+    controlStreams,
+    refusals: new Refusals(ledger),
     log,
   };
 }
@@ -50,14 +56,18 @@ export async function setAdmin({ ledger, keys }: Services, name: string, token: 
   await ledger.write({
     needs: [],
     run: (transaction) =>
-      transaction.appendToDirectory({ type: 'user-set', name, role: 'admin', keyId, by: 'start-up' }),
+      transaction.appendToDirectory({
+        type: 'user-set',
+        name,
+        role: 'admin',
+        groups: [],
+        keyId,
+        by: 'start-up',
+      }),
   });
 }
 
-/** A value that is stored on the first start, and read on every later one. */
-async function setting(ledger: Ledger, key: string, first: string): Promise<string> {
-  const stored = await ledger.store.lookup('setting', key);
-  if (stored === undefined)
-    await ledger.write({ needs: [], run: (transaction) => transaction.put('setting', key, first) });
-  return stored ?? first;
+/** A value that is stored on the first start. Of replicas that start together, one wins. */
+function setting(ledger: Ledger, name: string, first: string): Promise<string> {
+  return ledger.write({ needs: [], retry: { key: `setting ${name}`, requestDigest: '' }, run: () => first });
 }

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import * as field from '../../shared/protocol/fields.ts';
 import { scopeFault } from '../../shared/record/scope.ts';
 import { isLoopback } from '../a2a/address.ts';
+import { connectionSettings } from '../a2a/connection.ts';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 
@@ -84,10 +85,51 @@ const expiring = z
   .strictObject({ kind: z.literal('expiring'), ...issued })
   .refine((credential) => credential.oauth ?? credential.lifetimeSeconds, 'needs oauth or lifetimeSeconds');
 
+const gate = z.strictObject({
+  scope: field.scope,
+  over: z.record(z.string().min(1), z.number().nonnegative()).optional(),
+  group: field.person.optional(),
+  quorum: z.int().min(1).max(100).optional(),
+  deadlineSeconds: field.ttlSeconds.optional(),
+});
+
+const signingSecret = z
+  .string()
+  .regex(
+    /^(whsec_)?([A-Za-z\d+/]{4}){8,}([A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/,
+    'must be at least 24 bytes in base64',
+  );
+
+const webhook = z
+  .strictObject({
+    url,
+    format: z.enum(['json', 'slack']).default('json'),
+    secret: secretText.pipe(signingSecret).optional(),
+    groupSeconds: z.int().min(1).max(3600).default(10),
+    deadlineWarningSeconds: field.ttlSeconds.default(900),
+    overdueSeconds: field.ttlSeconds.default(120),
+  })
+  .refine(({ format, secret }) => format === 'slack' || secret, {
+    message: 'is needed, to sign with',
+    path: ['secret'],
+  });
+
+/** A plain A2A server whose pushed tasks the authority reads. */
+const server = connectionSettings
+  .extend({
+    token: secretText.optional(),
+    clientKey: secretText.optional(),
+    proxyPassword: secretText.optional(),
+  })
+  .transform(({ token, clientKey, proxyPassword, ...settings }) => ({
+    settings,
+    secrets: { token, clientKey, proxyPassword },
+  }));
+
 const config = z.strictObject({
-  gates: z
-    .array(z.strictObject({ scope: field.scope, deadlineSeconds: field.ttlSeconds.optional() }))
-    .default([]),
+  gates: z.array(gate).default([]),
+  webhooks: z.array(webhook).default([]),
+  servers: z.array(server).default([]),
   credentials: z
     .record(field.name, z.discriminatedUnion('kind', [gateway, revocable, expiring]))
     .default({})
@@ -96,6 +138,7 @@ const config = z.strictObject({
 
 export type Config = z.output<typeof config>;
 export type GatewayConfig = z.output<typeof gateway>;
+export type WebhookConfig = z.output<typeof webhook>;
 export type OauthConfig = z.output<typeof oauth>;
 export type IssuedConfig = z.output<typeof revocable> | z.output<typeof expiring>;
 

@@ -1,6 +1,8 @@
 import type { Role, StandingPolicy } from '../../shared/protocol/fields.ts';
 import { Refusal } from '../../shared/record/refusal.ts';
 import type { Act } from '../../shared/record/state.ts';
+import type { DevicePublicKey } from '../../shared/protocol/decisions.ts';
+import { find } from '../../shared/record/state.ts';
 
 /** Who is known to the authority. It has a hash-chained stream of its own, beside the operations'. */
 export const DIRECTORY_STREAM = 'directory';
@@ -9,7 +11,18 @@ export const DIRECTORY_STREAM = 'directory';
 export interface User {
   name: string;
   role: Role;
+  groups: string[];
   keyId: string;
+}
+
+/** `id` is the thumbprint of its key. */
+export interface Device {
+  id: string;
+  user: string;
+  name: string;
+  publicKey: DevicePublicKey;
+  enrolledAt: number;
+  revoked: Act | null;
 }
 
 export interface Agent {
@@ -23,6 +36,8 @@ export interface Agent {
 export type DirectoryEvent = { by: string } & (
   | ({ type: 'user-set' } & User)
   | { type: 'user-removed'; name: string }
+  | ({ type: 'device-enrolled' } & Pick<Device, 'id' | 'name' | 'publicKey'>)
+  | { type: 'device-revoked'; id: string; reason: string }
   | ({ type: 'agent-added' } & Omit<Agent, 'quarantine'>)
   | ({ type: 'agent-updated' } & Pick<Agent, 'name' | 'url' | 'policy'>)
   | { type: 'agent-quarantined'; name: string; reason: string; since: number }
@@ -33,6 +48,7 @@ export class Directory {
   /** By name in lower case, since people type addresses in either. */
   readonly users = new Map<string, User>();
   readonly agents = new Map<string, Agent>();
+  readonly devices = new Map<string, Device>();
   readonly usersByKey = new Map<string, User>();
   readonly agentsByKey = new Map<string, Agent>();
 
@@ -60,9 +76,25 @@ export class Directory {
     switch (event.type) {
       case 'user-set':
         this.#removeUser(event.name);
-        return this.#addUser({ name: event.name, role: event.role, keyId: event.keyId });
+        return this.#addUser({
+          name: event.name,
+          role: event.role,
+          groups: event.groups,
+          keyId: event.keyId,
+        });
       case 'user-removed':
+        // Or a later user of the same name would inherit them.
+        for (const device of this.devices.values()) {
+          if (device.user === event.name)
+            device.revoked ??= { by: event.by, reason: 'Its user was removed.', at };
+        }
         return this.#removeUser(event.name);
+      case 'device-enrolled': {
+        const { id, name, publicKey, by: user } = event;
+        return void this.devices.set(id, { id, user, name, publicKey, enrolledAt: at, revoked: null });
+      }
+      case 'device-revoked':
+        return void (find(this.devices, event.id).revoked = { by: event.by, reason: event.reason, at });
       case 'agent-added':
         return this.#putAgent({
           name: event.name,

@@ -8,7 +8,6 @@ export function authorityFiles(home: string) {
     database: join(folder, 'authority.sqlite'),
     secret: join(folder, 'secret'),
     adminToken: join(folder, 'admin-token'),
-    accessLog: join(folder, 'gateway-access.jsonl'),
   };
 }
 

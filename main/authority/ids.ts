@@ -7,6 +7,10 @@ export function newOperationId(): string {
   return `op_${randomId()}`;
 }
 
+export function isOperationId(id: string): boolean {
+  return /^op_[\da-z]+$/.test(id);
+}
+
 const PREFIXES = { node: 'n', effect: 'e', request: 'r', hold: 'h', credential: 'c' } as const;
 
 export function newId(operationId: string, kind: keyof typeof PREFIXES): string {

@@ -3,7 +3,7 @@ import type { KeyObject } from 'node:crypto';
 import { compactDecrypt, CompactEncrypt, SignJWT } from 'jose';
 import { digestOf } from '../audit/chain.ts';
 
-export type TokenKind = 'user' | 'agent' | 'grant' | 'run' | 'ticket';
+export type TokenKind = 'user' | 'agent' | 'grant' | 'run' | 'ticket' | 'push';
 
 // The PKCS #8 header that turns 32 bytes into an Ed25519 private key.
 const ED25519_HEADER = Buffer.from('302e020100300506032b657004220420', 'hex');

@@ -9,7 +9,11 @@ type Authorised = Pick<
   'node' | 'title' | 'agent' | 'scopes' | 'expiresAt' | 'limits' | 'owner' | 'by'
 >;
 
-export interface Opening extends Pick<Opened, 'title' | 'agent' | 'scopes' | 'owner' | 'by' | 'compensates'> {
+export interface Opening extends Pick<
+  Opened,
+  'title' | 'agent' | 'scopes' | 'owner' | 'by' | 'compensates' | 'caller'
+> {
+  message?: string;
   ttlSeconds?: number;
   limits?: Partial<Limits>;
   leaseSeconds?: number;
@@ -34,10 +38,19 @@ export function signReceipt({ keys, ledger, authorityId }: Services, what: Autho
 
 /** The first event of a new operation, with its defaults and its receipt. */
 export async function draftOperation(services: Services, opening: Opening): Promise<Opened> {
-  const { title, agent, scopes, owner, by, compensates } = opening;
+  const { title, agent, scopes, owner, by, compensates, caller, message } = opening;
   const expiresAt = services.ledger.clock() + (opening.ttlSeconds ?? DEFAULT_TTL_SECONDS) * 1000;
   const limits = { ...DEFAULT_LIMITS, ...opening.limits };
   const what = { node: newOperationId(), title, agent, scopes, expiresAt, limits, owner, by };
   const leaseSeconds = opening.leaseSeconds ?? DEFAULT_LEASE_SECONDS;
-  return { type: 'opened', ...what, leaseSeconds, compensates, receipt: await signReceipt(services, what) };
+  const content = message === undefined ? undefined : { message };
+  return {
+    type: 'opened',
+    ...what,
+    leaseSeconds,
+    compensates,
+    caller,
+    content,
+    receipt: await signReceipt(services, what),
+  };
 }

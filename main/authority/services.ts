@@ -4,6 +4,8 @@ import type { ControlStreams } from './containment/control-streams.ts';
 import type { Issuer } from './credentials/issuer.ts';
 import type { Keys } from './keys.ts';
 import type { Ledger } from './ledger/ledger.ts';
+import type { Presence } from './presence.ts';
+import type { Refusals } from './refusals.ts';
 
 /** What the authority's parts share. */
 export interface Services {
@@ -15,5 +17,7 @@ export interface Services {
   /** By credential name. */
   issuers: Map<string, Issuer>;
   controlStreams: ControlStreams;
+  presence: Presence;
+  refusals: Refusals;
   log: Logger;
 }

@@ -10,7 +10,9 @@ import type { Config } from './config.ts';
 import { Containment } from './containment/containment.ts';
 import type { CancelAtUrl } from './containment/cancels.ts';
 import { authorityFiles } from './folder.ts';
-import { openSqliteStore } from './store/sqlite-store.ts';
+import { addPushReceiver } from './push/push.ts';
+import { isPostgres, openStore } from './store/open-store.ts';
+import type { Logger } from 'pino';
 
 export interface AuthorityOptions {
   home: string;
@@ -21,7 +23,7 @@ export interface AuthorityOptions {
   /** Without it, the first start generates one into a private file. */
   secret?: string;
   config?: Config;
-  /** The SQLite file, if not the one in the data folder. */
+  /** A postgres:// URL, or a SQLite file other than the one in the data folder. */
   database?: string;
   clock?: () => number;
 }
@@ -40,25 +42,30 @@ export async function startAuthority(options: AuthorityOptions): Promise<Running
   const { config = parseConfig({}), clock = Date.now, adminName = 'admin' } = options;
   const files = authorityFiles(options.home);
   mkdirSync(files.folder, { recursive: true, mode: 0o700 });
-  const store = openSqliteStore(options.database ?? files.database);
+  const { database = files.database } = options;
+  if (isPostgres(database) && !options.secret) {
+    throw new Error(
+      'Replicas must share one secret. Set BELAY_SECRET, for instance to the output of openssl rand -hex 32.',
+    );
+  }
+  const store = await openStore(database);
   try {
     const secret = options.secret ?? keptSecret(files.secret);
-    const services = await assemble({ store, clock, secret, config, log: pino(forgiving({ dest: 2 })) });
+    const services = await assemble({ store, clock, secret, config, log: openLog() });
     const generate = options.adminToken === undefined && services.ledger.directory.users.size === 0;
     const adminToken = generate ? keptSecret(files.adminToken) : options.adminToken;
     if (adminToken) await setAdmin(services, adminName, adminToken);
 
-    const accessFile = forgiving({ dest: files.accessLog, mode: 0o600 });
-    const server = createServer(services);
-    void server.register(async (api) => addGateway(api, services, pino({ base: null }, accessFile)));
     const containment = new Containment(services, cancelAtUrl);
+    const server = createServer(services);
+    void server.register(async (api) => addGateway(api, services));
+    void server.register(async (api) => addPushReceiver(api, services, containment.chores));
     const url = await server.listen({ host: '127.0.0.1', port: options.port });
     containment.start();
     const close = async (): Promise<void> => {
       await server.close();
       await containment.close();
       await services.ledger.close();
-      accessFile.end();
     };
     return { url, adminTokenFile: generate ? files.adminToken : undefined, close };
   } catch (error) {
@@ -73,6 +80,6 @@ function keptSecret(file: string): string {
 }
 
 /** A log that cannot be written, as on a full disk, must not take the authority down. */
-function forgiving(where: { dest: number | string; mode?: number }): ReturnType<typeof destination> {
-  return destination({ ...where, sync: true, maxLength: 16 * 1024 * 1024 }).on('error', () => {});
+function openLog(): Logger {
+  return pino(destination({ dest: 2, sync: true, maxLength: 16 * 1024 * 1024 }).on('error', () => {}));
 }

@@ -22,6 +22,8 @@ export const orders = z.object({
   stop: z.array(task.extend({ reason: z.string() })),
   /** Acknowledged by opening a run that names the request. No `decision` means that the deadline passed. */
   resume: z.array(task.extend({ requestId: id, effectId: id.optional(), decision: decision.optional() })),
+  /** Acknowledged by claiming the grant, as for an A2A message with this text that had carried it. */
+  start: z.array(z.object({ id, grant: z.string(), message: z.string() })),
   /** Acknowledged by claiming the grant. The run then declares and starts this one effect. */
   compensate: z.array(z.object({ id, grant: z.string(), action: z.string(), scope: z.string(), args: json })),
 });

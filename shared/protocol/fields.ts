@@ -6,8 +6,13 @@ import { scopeFault } from '../record/scope.ts';
 export const MAX_BODY_BYTES = 1024 * 1024;
 export const MAX_JSON_DEPTH = 32;
 export const MAX_BATCH = 2000;
+export const RECORD_PAGE = 2000;
 
-export const id = z.string().min(1).max(256);
+export const id = z
+  .string()
+  .min(1)
+  .max(256)
+  .regex(/^\P{Cc}*$/u, 'has a control character');
 export const secret = z.string().trim().min(1).max(16_384);
 export const time = z.int().nonnegative();
 export const title = z.string().trim().min(1).max(500);

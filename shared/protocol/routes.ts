@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { ANSWERS, EFFECT_STATES, RUN_ENDINGS, VERDICTS } from '../record/facts.ts';
 import type { RefusalCode } from '../record/refusal.ts';
 import { orders } from './control.ts';
+import { devicePublicKey, observedDecision } from './decisions.ts';
 import * as field from './fields.ts';
 import * as rows from './rows.ts';
 
@@ -62,6 +63,10 @@ const taskBinding = {
   taskId: id.optional(),
   contextId: id.optional(),
   identity: z.string().max(1024).optional(),
+  traceId: z
+    .string()
+    .regex(/^[\da-f]{32}$/)
+    .optional(),
 };
 /** A proxy cannot see its agent's work end, so its runs confirm nothing. */
 const level = z.enum(['guarded', 'proxied']).default('guarded');
@@ -71,11 +76,16 @@ const people = {
   addUser: post(
     '/v1/users',
     'admin',
-    { name: field.person, role: z.enum(field.ROLES) },
+    { name: field.person, role: z.enum(field.ROLES), groups: z.array(field.person).max(256).default([]) },
     rows.userRow.extend({ token: z.string() }),
   ),
   listUsers: get('/v1/users', 'admin', z.array(rows.userRow)),
   removeUser: post('/v1/users/:id/remove', 'admin', {}, ok),
+  /** Enrolling the same key again is harmless. A revoked key stays revoked. */
+  enrolDevice: post('/v1/devices', 'approver', { name: title, publicKey: devicePublicKey }, z.object({ id })),
+  /** The caller's own; for an admin, everyone's. */
+  listDevices: get('/v1/devices', 'viewer', z.array(rows.deviceRow)),
+  revokeDevice: post('/v1/devices/:id/revoke', 'viewer', { reason }, ok),
 };
 
 const agents = {
@@ -100,6 +110,8 @@ const agents = {
     { reason, since: time.optional() },
     z.object({ operations: z.array(id) }),
   ),
+  /** Before a quarantine, what it would reach; after one, its verdict. `since` defaults to the quarantine's. */
+  exposure: post('/v1/agents/:id/exposure', 'viewer', { since: time.optional() }, rows.exposure),
   reinstate: post('/v1/agents/:id/reinstate', 'admin', { reason }, keyed),
 };
 
@@ -115,6 +127,8 @@ const operations = {
       limits,
       owner: field.person.optional(),
       leaseSeconds: field.leaseSeconds.optional(),
+      /** With it, the authority sends the agent the grant and this message, on its control stream. */
+      message: field.prose.min(1).optional(),
     },
     granted.extend({ receipt: z.string() }),
   ),
@@ -140,19 +154,82 @@ const operations = {
     { reason, credentials: z.boolean().default(false) },
     ok,
   ),
-  status: get('/v1/delegations/:id/status', 'viewer', rows.status),
-  /** The whole log, and a JWS over its operation id, length and head hash. */
-  record: get('/v1/operations/:id/record', 'viewer', z.object({ events: z.array(json), head: z.string() })),
-  keys: get('/v1/keys', 'viewer', z.object({ keys: z.array(z.record(z.string(), z.string())) })),
+  /** Tries the cancels and revocations below a node again now. */
+  retry: post('/v1/delegations/:id/retry', 'commander-or-owner', {}, ok),
+  note: post('/v1/delegations/:id/notes', 'approver', { text: reason }, ok),
+  /**
+   * `signed` is a JWS of `signedDecision`. The decision is its signer's, whoever carries it here. `settled`
+   * is false while a quorum is unmet.
+   */
   decide: post(
-    '/v1/requests/:id/decision',
-    'approver',
-    { digest: z.string().max(128), answer: z.enum(ANSWERS), text: field.prose.default('') },
-    rows.decision,
+    '/v1/decisions',
+    'viewer',
+    { signed: z.string() },
+    z.object({ by: z.string(), settled: z.boolean() }),
   ),
+};
+
+const page = { before: z.int().optional(), limit: z.int().min(1).max(1000).default(100) };
+
+const reading = {
+  status: get('/v1/delegations/:id/status', 'viewer', rows.status),
+  transcript: get('/v1/delegations/:id/transcript', 'viewer', rows.transcript),
+  /** What happened to one node, newest first. */
+  history: post('/v1/delegations/:id/history', 'viewer', page, z.array(rows.historyRow)),
+  /** Entries counted in equal spans from the first to the last. */
+  activity: post(
+    '/v1/operations/:id/activity',
+    'viewer',
+    { spans: z.int().min(1).max(1000).default(100) },
+    z.object({ from: time, to: time, counts: z.array(z.int()) }),
+  ),
+  /** The operation as it stood at a moment. */
+  asOf: post(
+    '/v1/operations/:id/as-of',
+    'viewer',
+    { at: time },
+    z.object({
+      operation: rows.operationRow,
+      nodes: z.array(rows.nodeRow),
+      effects: z.array(rows.effectRow),
+    }),
+  ),
+  /** A page of a log, and a JWS over its id, length and head hash. `directory` and `journal` are ids here too. */
+  record: post(
+    '/v1/operations/:id/record',
+    'viewer',
+    { from: z.int().min(0).default(0) },
+    z.object({ events: z.array(json), length: z.int(), head: z.string() }),
+  ),
+  access: get('/v1/operations/:id/access', 'viewer', z.array(rows.accessRow)),
+  /** Searches every log, newest first. `text` is matched in an entry's names, ids and reasons, in any case. */
+  audit: post(
+    '/v1/audit',
+    'viewer',
+    {
+      text: z.string().trim().max(256).optional(),
+      stream: id.optional(),
+      since: time.optional(),
+      until: time.optional(),
+      ...page,
+    },
+    z.array(rows.historyRow),
+  ),
+  keys: get('/v1/keys', 'viewer', z.object({ keys: z.array(z.record(z.string(), z.string())) })),
   /** Both feeds resume from the `Last-Event-ID` header. */
   events: stream('/v1/events', 'viewer', json),
   changes: stream('/v1/changes', 'viewer', rows.changes),
+};
+
+const plainServers = {
+  /** Where, and with which token, a plain server can push news of one task. `path` is under the authority's URL. */
+  watchTask: post(
+    '/v1/watches',
+    'viewer',
+    { server: field.httpUrl, taskId: id },
+    z.object({ path: z.string(), token: z.string() }),
+  ),
+  copyDecision: post('/v1/observed-decisions', 'approver', observedDecision.shape, ok),
 };
 
 const work = {
@@ -202,14 +279,13 @@ const work = {
     {
       question: field.prose,
       proposal: z.strictObject({ action: title, args: json }).optional(),
-      answers: z
-        .array(z.enum(ANSWERS))
-        .min(1)
-        .max(3)
-        .default([...ANSWERS]),
+      schema: json.optional(),
+      answers: z.array(z.enum(ANSWERS)).min(1).max(ANSWERS.length).default(['approve', 'reject', 'reply']),
     },
     z.object({ id }),
   ),
+  /** Replaces the node's last transcript. Send it before asking, so that the approver has it. */
+  putTranscript: post('/v1/transcripts', 'claim', rows.transcript.shape, ok),
   finish: post('/v1/finish', 'claim', { state: ending }, ok),
   /** Obtains a token from the named issuer. With `token`, `expiresAt` or `held`, records the agent's own instead. */
   credential: post(
@@ -273,10 +349,15 @@ const effects = {
 };
 
 /** The authority's API. The server and its one client are both built from this table. */
-export const routes = { ...people, ...agents, ...operations, ...work, ...effects } satisfies Record<
-  string,
-  Route
->;
+export const routes = {
+  ...people,
+  ...agents,
+  ...operations,
+  ...reading,
+  ...plainServers,
+  ...work,
+  ...effects,
+} satisfies Record<string, Route>;
 
 type Routes = typeof routes;
 export type RouteName = keyof Routes;

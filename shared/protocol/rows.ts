@@ -18,6 +18,11 @@ export type Stop = z.output<typeof stop>;
 const hold = act.extend({ id, nodeId: id });
 export type Hold = z.output<typeof hold>;
 
+export const EXAMPLE_MARKS = ['orphans', 'silent', 'refusals', 'effectsUnknown'] as const;
+
+/** How many attempts were refused, and the last of them. */
+const refusals = z.object({ count: z.int(), at: time, detail: z.string() });
+
 export const operationRow = z.object({
   /** Also the id of the root node. */
   id,
@@ -39,6 +44,18 @@ export const operationRow = z.object({
   workReserved: z.int(),
   /** The effect that this operation undoes. */
   compensates: id.optional(),
+  /** Every agent that has a node in it. */
+  agents: z.array(z.string()).optional(),
+  /** For each kind of trouble that `active` counts, one node that has it. */
+  examples: z.partialRecord(z.enum(EXAMPLE_MARKS), id).optional(),
+  /** The latest node to have gained 50 children within 10 seconds. */
+  burst: z.object({ nodeId: id, at: time }).optional(),
+  /** When the last credential under a stop that can only expire does so. */
+  exposureUntil: time.optional(),
+  /** The latest notes, oldest first. */
+  notes: z.array(z.object({ nodeId: id, by: z.string(), text: z.string(), at: time })).optional(),
+  /** The last entry of its log. A console keeps it, so that it can tell if the log is later rewritten. */
+  head: z.object({ length: z.int(), hash: z.string() }).optional(),
 });
 export type OperationRow = z.output<typeof operationRow>;
 
@@ -83,6 +100,11 @@ export const nodeRow = z.object({
   returnedAt: time.optional(),
   attestation: act.optional(),
   credentialRows: z.array(credentialRow).optional(),
+  /** Still running although its parent's task has ended. */
+  orphan: z.literal(true).optional(),
+  refusals: refusals.optional(),
+  /** From the caller, so it correlates and never authorises. */
+  traceId: z.string().optional(),
 });
 export type NodeRow = z.output<typeof nodeRow>;
 
@@ -117,7 +139,14 @@ export const decision = z.object({
   answer: z.enum(facts.ANSWERS),
   /** The reason, or the reply. */
   text: z.string(),
+  /** A filled-in form, or suggested arguments. */
+  data: json.optional(),
   by: z.string(),
+  groups: z.array(z.string()).optional(),
+  device: z.string().optional(),
+  /** When the person decided, on their device's clock. */
+  decidedAt: time.optional(),
+  /** When it was recorded. */
   at: time,
 });
 export type Decision = z.output<typeof decision>;
@@ -142,11 +171,35 @@ export const requestRow = z.object({
   askedAt: time,
   deadline: time.nullable(),
   state: z.enum(facts.REQUEST_STATES),
+  /** A JSON Schema for the data of a reply. */
+  schema: json.optional(),
+  /** Present when a rule gates it: each must be met, and no requester may approve. */
+  quorums: z.array(z.object({ group: z.string().optional(), count: z.int() })).optional(),
+  requesters: z.array(z.string()).optional(),
+  /** The approvals so far. */
+  approvals: z.array(decision).optional(),
   decision: decision.optional(),
   /** When the agent took the answer and ran again. */
   resumedAt: time.optional(),
 });
 export type RequestRow = z.output<typeof requestRow>;
+
+export const agentRow = z.object({
+  name: z.string(),
+  url: z.string().nullable(),
+  /** That of its latest claim among the operations in memory. */
+  level: z.enum(facts.LEVELS).nullable(),
+  /** Whether it has a control stream open now. */
+  connected: z.boolean(),
+  /** When it last used its key, since the authority started. */
+  lastContactAt: time.nullable(),
+  /** Nodes that it is running now. */
+  running: z.int(),
+  refusals: refusals.nullable(),
+  policy: standingPolicy.nullable(),
+  quarantine: act.extend({ since: time }).nullable(),
+});
+export type AgentRow = z.output<typeof agentRow>;
 
 /**
  * One message of `GET /v1/changes`. Operations and requests come first, then effects, then pages of nodes,
@@ -159,6 +212,10 @@ export const changes = z.object({
   requests: z.array(requestRow),
   effects: z.array(effectRow),
   nodes: z.array(nodeRow),
+  /** All of them, when any has changed. */
+  agents: z.array(agentRow).optional(),
+  /** Tasks on plain servers for which a push notification has just come. Read them again. */
+  pushed: z.array(z.object({ server: z.string(), taskId: id })).optional(),
   /** Rows still to come before the reader has caught up. */
   remaining: z.int(),
   /** Present once the reader has caught up. Save it with the rows, and resume from it. */
@@ -180,15 +237,77 @@ export const status = z.object({
 });
 export type Status = z.output<typeof status>;
 
-export const agentRow = z.object({
-  name: z.string(),
-  url: z.string().nullable(),
-  /** Whether it has a control stream open now. */
-  connected: z.boolean(),
-  policy: standingPolicy.nullable(),
-  quarantine: act.extend({ since: time }).nullable(),
+/** One verdict over everything that an agent holds, or has held since a time, and all below it. */
+export const exposure = z.object({
+  agent: z.string(),
+  verdict: z.enum(facts.VERDICTS),
+  active: counts,
+  stopped: counts,
+  operations: z.array(
+    z.object({ id, title: z.string(), verdict: z.enum(facts.VERDICTS), nodeIds: z.array(id) }),
+  ),
 });
-export type AgentRow = z.output<typeof agentRow>;
+export type Exposure = z.output<typeof exposure>;
 
-export const userRow = z.object({ name: z.string(), role: z.enum(ROLES) });
+export const userRow = z.object({ name: z.string(), role: z.enum(ROLES), groups: z.array(z.string()) });
 export type UserRow = z.output<typeof userRow>;
+
+export const deviceRow = z.object({
+  id,
+  user: z.string(),
+  name: z.string(),
+  enrolledAt: time,
+  revoked: act.nullable(),
+});
+export type DeviceRow = z.output<typeof deviceRow>;
+
+/** One entry of a log, in words. `text` quotes agents and people. */
+export const historyRow = z.object({
+  /** In the whole store. Pass the last one as `before` to read on. */
+  position: z.int(),
+  /** An operation's id, `directory` or `journal`. */
+  stream: z.string(),
+  seq: z.int(),
+  at: time,
+  type: z.string(),
+  by: z.string().optional(),
+  nodeId: id.optional(),
+  operationTitle: z.string().optional(),
+  text: z.string(),
+});
+export type HistoryRow = z.output<typeof historyRow>;
+
+/** A call that the gateway served or refused. */
+export const accessRow = z.object({
+  at: time,
+  nodeId: id,
+  method: z.string(),
+  path: z.string(),
+  scope: z.string().optional(),
+  effectId: id.optional(),
+  status: z.int().optional(),
+  bytes: z.int().optional(),
+  /** False when the transfer was cut. */
+  complete: z.boolean().optional(),
+  refused: z.string().optional(),
+});
+export type AccessRow = z.output<typeof accessRow>;
+
+/** What a task has said and made, as its guard last reported it. It is the agent's word, and not chained. */
+export const transcript = z.strictObject({
+  messages: z.array(z.strictObject({ role: z.enum(['user', 'agent']), text: z.string() })).max(200),
+  artifacts: z
+    .array(
+      z.strictObject({
+        name: z.string(),
+        mediaType: z.string().optional(),
+        /** In bytes. With none of the three members below, it was too large to keep. */
+        size: z.int().optional(),
+        text: z.string().optional(),
+        base64: z.base64().optional(),
+        url: z.string().optional(),
+      }),
+    )
+    .max(200),
+});
+export type Transcript = z.output<typeof transcript>;

@@ -30,8 +30,12 @@ export function noCounts() {
     effectsFailed: 0,
     /** Blocked or rejected. */
     effectsPrevented: 0,
-    /** Gateway transfers that are open now. */
-    transfers: 0,
+    /** Nodes that are still running although their parent's task has ended. */
+    orphans: 0,
+    /** Attempts refused for a scope, a limit or a gate. */
+    refusals: 0,
+    /** Attempts refused because of a stop or an expiry. */
+    refusedAfterStop: 0,
   };
 }
 export type Counts = ReturnType<typeof noCounts>;

@@ -31,6 +31,10 @@ export function taskEnded(node: Node): boolean {
   return node.ending !== null && hasEnded(node.ending);
 }
 
+export function isOrphan(node: Node): boolean {
+  return node.parent !== null && taskEnded(node.parent) && isRunning(node);
+}
+
 export function taskState(node: Node): TaskState {
   if (node.runs.length > 0) return isRunning(node) ? 'working' : 'unknown';
   return node.ending ?? 'submitted';

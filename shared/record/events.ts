@@ -24,6 +24,10 @@ export interface Opened {
   by: string;
   receipt: string;
   compensates?: string;
+  /** The caller that a standing policy admitted. */
+  caller?: string;
+  /** The message that the agent is sent with its grant. */
+  content?: { message: string };
 }
 
 export interface Delegated {
@@ -42,6 +46,7 @@ export interface TaskBinding {
   taskId?: string;
   contextId?: string;
   identity?: string;
+  traceId?: string;
 }
 
 export interface RunOpened extends TaskBinding {
@@ -101,6 +106,26 @@ export interface Proposal {
   args: Json;
 }
 
+/** So many different people, all from one group if it is named, must approve. */
+export interface Quorum {
+  group?: string;
+  count: number;
+}
+
+export interface Answered {
+  /** `endorsed` is an approval that leaves the quorum unmet. */
+  type: 'answered' | 'endorsed';
+  request: string;
+  answer: Answer;
+  by: string;
+  /** The person's groups at the time. */
+  groups: string[];
+  device: string;
+  /** On the device's clock, so it is recorded and never relied on. */
+  decidedAt: number;
+  content: { text: string; data?: Json; signature: string };
+}
+
 export interface Asked {
   type: 'asked';
   request: string;
@@ -108,8 +133,10 @@ export interface Asked {
   effect?: string;
   answers: Answer[];
   deadline: number;
+  /** Present when a rule at the authority gates the effect. */
+  quorums?: Quorum[];
   /** A request for an effect proposes that effect, so it does not repeat it. */
-  content: { question: string; digest: string; proposal?: Proposal };
+  content: { question: string; digest: string; proposal?: Proposal; schema?: Json };
 }
 
 export interface CredentialIssued {
@@ -132,7 +159,10 @@ export type ControlEvent =
   | { type: 'distrusted'; node: string; since: number }
   | ({ type: 'attested'; node: string; credentials: boolean } & Signed)
   /** A run was heard from after a person had attested that it had ceased. */
-  | { type: 'contradicted'; node: string };
+  | { type: 'contradicted'; node: string }
+  /** A person asked for cancels and revocations to be tried again now. */
+  | { type: 'retried'; node: string; by: string }
+  | { type: 'noted'; node: string; by: string; text: string };
 
 export type WorkEvent =
   | Delegated
@@ -140,7 +170,9 @@ export type WorkEvent =
   | ({ type: 'task-bound'; node: string } & TaskBinding)
   | { type: 'run-returned'; node: string; run: string; state: RunEnding }
   | { type: 'lease-lapsed'; node: string; run: string; lastHeardAt: number }
-  | CancellationReported;
+  | CancellationReported
+  /** Refused attempts are gathered, so that a noisy agent cannot fill the log. `detail` is the last one's. */
+  | { type: 'refused'; node: string; code: string; count: number; detail: string };
 
 export type EffectEvent =
   | EffectDeclared
@@ -149,7 +181,7 @@ export type EffectEvent =
   | ({ type: 'effect-blocked'; effect: string } & Signed)
   | EffectReconciled
   | Asked
-  | { type: 'answered'; request: string; answer: Answer; text: string; by: string }
+  | Answered
   | { type: 'request-expired'; request: string };
 
 export type CredentialEvent =

@@ -73,7 +73,8 @@ export type Verdict = (typeof VERDICTS)[number];
 export const STOP_CAUSES = ['operator', 'expiry', 'quarantine', 'cancel-task'] as const;
 export type StopCause = (typeof STOP_CAUSES)[number];
 
-export const ANSWERS = ['approve', 'reject', 'reply'] as const;
+/** `revise` rejects what was proposed, and asks the agent to propose again with changes. */
+export const ANSWERS = ['approve', 'reject', 'reply', 'revise'] as const;
 export type Answer = (typeof ANSWERS)[number];
 
 /** `closed`: the work ended or was stopped before anyone answered. */

@@ -11,6 +11,8 @@ export const REFUSAL_STATUS = {
   /** The scope is gated, so only an approved effect may use it. */
   approval_required: 403,
   lease_lapsed: 403,
+  device_unknown: 403,
+  device_revoked: 403,
   blocked: 403,
   rejected: 403,
   not_found: 404,

@@ -1,6 +1,6 @@
 import type TinyQueue from 'tinyqueue';
 import type { Counts } from './counts.ts';
-import type { EffectDeclared, EffectReconciled, Proposal, Signed, Witness } from './events.ts';
+import type { EffectDeclared, EffectReconciled, Proposal, Quorum, Signed, Witness } from './events.ts';
 import type {
   Answer,
   Cancellation,
@@ -52,6 +52,7 @@ export interface Node extends Row {
   taskId: string | null;
   contextId: string | null;
   identity: string | null;
+  traceId: string | null;
   claimed: boolean;
   /** Runs that have not returned, lapsed ones included. */
   runs: Run[];
@@ -67,6 +68,9 @@ export interface Node extends Row {
   attestation: Act | null;
   /** From this time on, the agent's own reports confirm nothing. */
   distrustedSince: number | null;
+  refusals: Refusals | null;
+  /** The positions of the entries that changed this node or what it owns. */
+  readonly history: number[];
   readonly effects: Effect[];
   readonly requests: Request[];
   readonly credentials: Credential[];
@@ -77,6 +81,30 @@ export interface Node extends Row {
   slotsBelow: number;
   /** Work units reserved in this subtree. */
   work: number;
+}
+
+export interface Refusals {
+  count: number;
+  at: number;
+  detail: string;
+}
+
+/** One agent's part in an operation. */
+export interface Workload {
+  running: number;
+  level: Level | null;
+  refusals: Refusals | null;
+}
+
+export interface Decision {
+  answer: Answer;
+  text: string;
+  data?: Json;
+  by: string;
+  groups: string[];
+  device: string;
+  decidedAt: number;
+  at: number;
 }
 
 export interface Run {
@@ -114,7 +142,11 @@ export interface Request extends Row {
   readonly digest: string;
   readonly askedAt: number;
   readonly deadline: number;
-  decision: { answer: Answer; text: string; by: string; at: number } | null;
+  readonly schema: Json | undefined;
+  readonly quorums: Quorum[];
+  /** Every approval so far, the deciding one included. */
+  approvals: Decision[];
+  decision: Decision | null;
   expired: boolean;
   /** The task went on without an answer. */
   overtaken: boolean;
@@ -142,14 +174,25 @@ export interface Operation {
   readonly root: Node;
   readonly owner: string;
   readonly leaseSeconds: number;
+  /** In lower case: who opened it, owns it or called for it. None of them can pass one of its gates. */
+  readonly requesters: string[];
+  readonly firstMessage: string | null;
   readonly compensates: string | null;
+  /** The last entry of its log. */
+  head: { length: number; hash: string };
   updatedAt: number;
   readonly nodes: Map<string, Node>;
   readonly effects: Map<string, Effect>;
   readonly requests: Map<string, Request>;
   readonly credentials: Map<string, Credential>;
   readonly holds: Map<string, Hold>;
-  readonly agents: Set<string>;
+  readonly agents: Map<string, Workload>;
+  readonly notes: { nodeId: string; by: string; text: string; at: number }[];
+  /** The latest node to have gained many children at once. */
+  burst: { nodeId: string; at: number } | null;
+  retries: number;
+  /** Entries in each second that had any. */
+  readonly activity: Map<number, number>;
   firstStop: Stop | null;
   /** Work that follows from the log, so that it resumes after a crash. */
   readonly toSweep: Set<Node>;

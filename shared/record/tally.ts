@@ -1,6 +1,13 @@
 import { addCounts, addMarks, credentialMarks, effectMarks, noCounts, nodeMarks } from './counts.ts';
 import type { Mark } from './counts.ts';
-import { cessationEvidence, credentialState, isReconciled, isRunning, taskState } from './derive.ts';
+import {
+  cessationEvidence,
+  credentialState,
+  isOrphan,
+  isReconciled,
+  isRunning,
+  taskState,
+} from './derive.ts';
 import type { Credential, Effect, Node } from './state.ts';
 
 /** Keeps each subtree's totals current, at a cost that depends on depth alone. */
@@ -25,7 +32,8 @@ export function tallyStop(node: Node): void {
 export function marksOf(subject: Node | Effect | Credential): Mark[] {
   if (subject.kind === 'effect') return effectMarks(subject.state, isReconciled(subject));
   if (subject.kind === 'credential') return credentialMarks(credentialState(subject, true));
-  return nodeMarks(taskState(subject), subject.cancellation, cessationEvidence(subject));
+  const marks = nodeMarks(taskState(subject), subject.cancellation, cessationEvidence(subject));
+  return isOrphan(subject) ? [...marks, 'orphans'] : marks;
 }
 
 /** Runs `change`, and corrects the totals above its subject by the difference that it made. */
@@ -52,6 +60,13 @@ export function slotsOf(node: Node): number {
 
 export function reserveWork(node: Node, units: number): void {
   for (let above: Node | null = node; above; above = above.parent) above.work += units;
+}
+
+/** A node that has this mark itself and is under no stop, found by following the totals down. */
+export function findMarked(top: Node, mark: Mark): Node | undefined {
+  if (top.active[mark] === 0) return undefined;
+  const child = top.children.find(({ active }) => active[mark] > 0);
+  return child ? findMarked(child, mark) : top;
 }
 
 function without(marks: Mark[], others: Mark[]): Mark[] {

@@ -13,7 +13,7 @@ export function usableCredentials(counts: Counts): number {
 
 /** The verdict on work that is under a stop. With nothing to reconcile, `contained` is final. */
 export function containmentOf(stopped: Counts): Containment {
-  const inFlight = stopped.effectsStarted + stopped.effectsUnknown + stopped.transfers;
+  const inFlight = stopped.effectsStarted + stopped.effectsUnknown;
   if (unconfirmedNodes(stopped) + usableCredentials(stopped) + inFlight > 0) return 'stopping';
   const reconciled = stopped.effectsDone > 0 && stopped.effectsReconciled === stopped.effectsDone;
   return reconciled ? 'reconciled' : 'contained';
@@ -21,7 +21,7 @@ export function containmentOf(stopped: Counts): Containment {
 
 export function isSettled(active: Counts): boolean {
   const pending = active.effectsAwaiting + active.effectsQueued;
-  return active.unsettled + pending + active.effectsStarted + active.effectsUnknown + active.transfers === 0;
+  return active.unsettled + pending + active.effectsStarted + active.effectsUnknown === 0;
 }
 
 /** The verdict on a tree, from the part that is under a stop and the part that is not. */

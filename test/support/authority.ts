@@ -7,8 +7,12 @@ import { createInterface } from 'node:readline';
 import { parseConfig } from '../../main/authority/config.ts';
 import { startAuthority } from '../../main/authority/start.ts';
 import { AuthorityClient, AuthorityRefusal } from '../../main/client/authority-client.ts';
+import { newDeviceKey, publicKeyOf, signDecision } from '../../main/client/device-key.ts';
+import { readRecord } from '../../main/client/read-record.ts';
+import { createDatabase } from './postgres.ts';
 
 export const ADMIN_TOKEN = 'admin-token-of-the-tests';
+const SHARED_SECRET = 'the-secret-that-replicas-share-in-tests';
 export const CLI = join(import.meta.dirname, '../../main/cli/main.ts');
 
 /** Short ways to do what most tests begin with. */
@@ -51,9 +55,48 @@ export function api(url) {
     return claim(body.agent ?? 'worker', (await delegate(parent, body)).grant, { taskId });
   }
 
+  /** The first thing that `pick` finds in a stream. */
+  async function first(stream, bearer, pick) {
+    for await (const message of client.follow(stream, { bearer })) if (pick(message)) return pick(message);
+    throw new Error('The stream ended.');
+  }
+  const request = (id) =>
+    first('changes', ADMIN_TOKEN, ({ requests }) => requests.find((each) => each.id === id));
+
+  /** A person's enrolled device, which signs what it is shown unless `more` says otherwise. */
+  async function device(bearer = ADMIN_TOKEN) {
+    const key = newDeviceKey();
+    const { id } = await call('enrolDevice', bearer, { name: 'A laptop', publicKey: publicKeyOf(key) });
+    const { authorityId } = await call('me', bearer);
+    async function sign(requestId, answer, more = {}) {
+      const digest = more.digest ?? (await request(requestId)).digest;
+      return signDecision(key, {
+        aud: authorityId,
+        request: requestId,
+        digest,
+        answer,
+        text: 'A reason',
+        decidedAt: Date.now(),
+        ...more,
+      });
+    }
+    return {
+      id,
+      key,
+      sign,
+      decide: async (...what) => call('decide', bearer, { signed: await sign(...what) }),
+    };
+  }
+
   return {
     url,
     client,
+    first,
+    request,
+    device,
+    /** Decides as the admin, on a device of its own. */
+    decide: async (...what) => (await device()).decide(...what),
+    record: (id) => readRecord(client, { bearer: ADMIN_TOKEN, id }),
     call,
     admin,
     agent,
@@ -61,7 +104,7 @@ export function api(url) {
     begin,
     delegate,
     child,
-    user: async (name, role) => (await admin('addUser', { name, role })).token,
+    user: async (name, role, groups) => (await admin('addUser', { name, role, groups })).token,
     status: (id) => admin('status', undefined, id),
     stop: (id, reason = 'A test') => admin('stop', { reason }, id),
   };
@@ -80,10 +123,19 @@ export async function refusal(call) {
 /** An authority in this process, on a real port and file, with a clock that a test can move. */
 export async function startTestAuthority({ config = {}, port = 0 } = {}) {
   const home = mkdtempSync(join(tmpdir(), 'belay-authority-'));
+  const database = process.env.BELAY_TEST_STORE === 'postgres' ? await createDatabase() : undefined;
   let offsetMs = 0;
   const clock = () => Date.now() + offsetMs;
   const start = (on) =>
-    startAuthority({ home, port: on, adminToken: ADMIN_TOKEN, config: parseConfig(config), clock });
+    startAuthority({
+      home,
+      port: on,
+      adminToken: ADMIN_TOKEN,
+      config: parseConfig(config),
+      clock,
+      database,
+      secret: database && SHARED_SECRET,
+    });
   let running = await start(port);
   const calls = api(running.url);
   return {
@@ -106,13 +158,18 @@ export async function startTestAuthority({ config = {}, port = 0 } = {}) {
 }
 
 /** `belay authority` as a process of its own, which can be killed and started again on its port. */
-export async function spawnAuthority({ config = {}, cli = CLI } = {}) {
+export async function spawnAuthority({ config = {}, cli = CLI, database } = {}) {
   const home = mkdtempSync(join(tmpdir(), 'belay-authority-'));
   const configFile = join(home, 'belay.json');
   writeFileSync(configFile, JSON.stringify(config));
   let child;
   async function start(port) {
-    const env = { ...process.env, BELAY_HOME: home, BELAY_ADMIN_TOKEN: ADMIN_TOKEN };
+    const env = {
+      ...process.env,
+      BELAY_HOME: home,
+      BELAY_ADMIN_TOKEN: ADMIN_TOKEN,
+      ...(database && { BELAY_DATABASE: database, BELAY_SECRET: SHARED_SECRET }),
+    };
     const args = [cli, 'authority', '--json', '--port', port, '--config', configFile];
     child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
     let errors = '';

@@ -33,7 +33,11 @@ export function authenticate<Who extends Bearer>(services: Services, who: Who, t
   throw new Refusal('unauthenticated', `This call needs ${expected} in Authorization: Bearer.`);
 }
 
-function identify({ keys, ledger }: Services, who: Bearer, token: string): Caller<Bearer> | undefined {
+function identify(
+  { keys, ledger, presence }: Services,
+  who: Bearer,
+  token: string,
+): Caller<Bearer> | undefined {
   if (who === 'claim') return runOf(keys, token);
   if (who === 'ticket') {
     const effectId = keys.subjectOf('ticket', token);
@@ -42,6 +46,7 @@ function identify({ keys, ledger }: Services, who: Bearer, token: string): Calle
   const { directory } = ledger;
   if (who === 'agent') {
     const agent = directory.agentsByKey.get(keys.subjectOf('agent', token) ?? '');
+    if (agent) presence.noteContact(agent.name);
     return agent && directory.trustedAgent(agent.name);
   }
   const user = directory.usersByKey.get(keys.subjectOf('user', token) ?? chosenKeyId(keys, token));
@@ -67,7 +72,7 @@ export function runOf(keys: Keys, token: string): RunId | undefined {
   return { nodeId: subject.slice(0, dot), runId: subject.slice(dot + 1) };
 }
 
-function hasRole(user: User, role: Role): boolean {
+export function hasRole(user: User, role: Role): boolean {
   return ROLES.indexOf(user.role) >= ROLES.indexOf(role);
 }
 

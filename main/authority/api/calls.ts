@@ -1,6 +1,5 @@
-import * as z from 'zod';
 import { routes } from '../../../shared/protocol/routes.ts';
-import type { BearerOf, Body, CallName, Reply, Route } from '../../../shared/protocol/routes.ts';
+import type { Bearer, BearerOf, Body, CallName, Reply, Route } from '../../../shared/protocol/routes.ts';
 import { Refusal } from '../../../shared/record/refusal.ts';
 import { digestOf, sha256 } from '../../audit/chain.ts';
 import type { Services } from '../services.ts';
@@ -15,6 +14,11 @@ import { peopleHandlers } from './handlers/people.ts';
 import { reportHandlers } from './handlers/reports.ts';
 import { runHandlers } from './handlers/runs.ts';
 import { workHandlers } from './handlers/work.ts';
+import { validate } from './validate.ts';
+import { decisionHandlers } from './handlers/decisions.ts';
+import { plainServerHandlers } from './handlers/plain-servers.ts';
+import { readingHandlers } from './handlers/reading.ts';
+import type { Caller } from './authenticate.ts';
 
 const MAX_IDEMPOTENCY_KEY_LENGTH = 255;
 
@@ -22,6 +26,9 @@ const handlers: Handlers<CallName> = {
   ...peopleHandlers,
   ...agentHandlers,
   ...operationHandlers,
+  ...readingHandlers,
+  ...decisionHandlers,
+  ...plainServerHandlers,
   ...controlHandlers,
   ...runHandlers,
   ...workHandlers,
@@ -45,7 +52,10 @@ export async function answerCall<Name extends CallName>(
   { token, id = '', readBody, idempotencyKey }: Incoming,
 ): Promise<Reply<Name>> {
   const route: Route = routes[name];
+  const catchingUp = services.ledger.fresh();
+  if (catchingUp) await catchingUp;
   const caller = authenticate(services, route.bearer as BearerOf<Name>, token);
+  if (/\p{Cc}/u.test(id)) throw new Refusal('not_found', 'No id has a control character.');
   const body = (route.body && validate(route.body, readBody())) as Body<Name>;
   if ((idempotencyKey?.length ?? 0) > MAX_IDEMPOTENCY_KEY_LENGTH) {
     throw new Refusal(
@@ -57,17 +67,12 @@ export async function answerCall<Name extends CallName>(
     ? { key: sha256(`${token} ${idempotencyKey}`), requestDigest: digestOf([name, id, body]) }
     : undefined;
   const call: Call<Name> = { id, body, caller, retry };
-  return handlers[name](services, call);
-}
-
-export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const { success, data, error } = schema.safeParse(value);
-  if (success) return data;
-  const [issue] = error.issues;
-  const path = [
-    ...(issue?.path ?? []),
-    ...(issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : []),
-  ];
-  const field = z.core.toDotPath(path).slice(0, 200);
-  throw new Refusal('invalid_request', `${field || 'The body'}: ${issue?.message.slice(0, 300)}`, { field });
+  try {
+    return await handlers[name](services, call);
+  } catch (error) {
+    const proven: Caller<Bearer> = caller;
+    if ('nodeId' in proven) services.refusals.note(proven.nodeId, error);
+    else if ('effectId' in proven) services.refusals.note(proven.effectId, error);
+    throw error;
+  }
 }

@@ -1,5 +1,5 @@
 import type { BearerOf, Body, CallName, Reply } from '../../../shared/protocol/routes.ts';
-import type { Retry } from '../ledger/ledger.ts';
+import type { Retry } from '../ledger/write.ts';
 import type { Services } from '../services.ts';
 import type { Caller } from './authenticate.ts';
 

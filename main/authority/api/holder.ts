@@ -1,4 +1,3 @@
-import { renewLease } from '../../../shared/record/deadlines.ts';
 import { contradict } from '../../../shared/record/decide/controls.ts';
 import type { AskingRules } from '../../../shared/record/decide/requests.ts';
 import type { Holder } from '../../../shared/record/decide/work.ts';
@@ -7,16 +6,20 @@ import { find } from '../../../shared/record/state.ts';
 import type { Operation } from '../../../shared/record/state.ts';
 import { digestOf } from '../../audit/chain.ts';
 import { newId } from '../ids.ts';
-import type { Retry } from '../ledger/ledger.ts';
+import type { Retry } from '../ledger/write.ts';
 import type { Transaction } from '../ledger/transaction.ts';
 import type { Services } from '../services.ts';
 import type { RunId } from './authenticate.ts';
 
 /** Finds the run behind a claim token. Any call with one renews its lease, and shows that it is still at work. */
-export function hearFrom({ ledger, log }: Services, operation: Operation, { nodeId, runId }: RunId): Holder {
+export function hearFrom(
+  { ledger, log, presence }: Services,
+  operation: Operation,
+  { nodeId, runId }: RunId,
+): Holder {
   const node = find(operation.nodes, nodeId);
   const run = node.runs.find(({ id }) => id === runId);
-  if (run) renewLease(operation, run, ledger.clock());
+  if (run) presence.renew(operation, run);
   if (run && node.attestation) {
     const reopen = (transaction: Transaction): void =>
       transaction.append(node, contradict(transaction.node(nodeId), runId));

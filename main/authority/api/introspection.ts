@@ -10,6 +10,7 @@ import { authenticate, bearerOf, runOf } from './authenticate.ts';
 export function addIntrospection(api: FastifyInstance, services: Services): void {
   api.post<{ Body?: string }>('/v1/introspect', async (request, reply) => {
     const { authorization } = request.headers;
+    await services.ledger.fresh();
     authenticate(services, 'viewer', passwordOf(authorization) ?? bearerOf(authorization));
     const token = new URLSearchParams(request.body).get('token');
     if (!token) throw new Refusal('invalid_request', 'Send token=… as a form.', { field: 'token' });

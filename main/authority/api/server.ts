@@ -76,6 +76,7 @@ async function serveStream(
 ): Promise<void> {
   const token = bearerOf(request.headers.authorization);
   const identify = () => authenticate(services, routes[name].bearer, token);
+  await services.ledger.fresh();
   const caller = identify();
   const stream = new EventStream<unknown>(reply.hijack().raw, identify);
   const cursor = request.headers['last-event-id'];

@@ -7,6 +7,7 @@ import { chaseCancels } from './cancels.ts';
 import type { CancelAtUrl } from './cancels.ts';
 import { Chores } from './chores.ts';
 import { sweepStop } from './sweep.ts';
+import { Notifier } from '../notify/notifier.ts';
 
 const ROUND_MS = 200;
 
@@ -16,6 +17,7 @@ export class Containment {
   readonly #services: Services;
   readonly #cancelAtUrl: CancelAtUrl;
   readonly #revocations: Revocations;
+  readonly #notifiers: Notifier[];
   #timers: NodeJS.Timeout[] = [];
 
   constructor(services: Services, cancelAtUrl: CancelAtUrl) {
@@ -23,6 +25,7 @@ export class Containment {
     this.#services = services;
     this.#cancelAtUrl = cancelAtUrl;
     this.#revocations = new Revocations(services, this.chores);
+    this.#notifiers = services.config.webhooks.map((webhook) => new Notifier(services, webhook));
     services.ledger.on('committed', (changes) => {
       for (const operation of changes.keys()) this.#sweep(operation);
     });
@@ -36,14 +39,23 @@ export class Containment {
   }
 
   round(): void {
-    const { ledger } = this.#services;
-    this.chores.start('deadlines', () => ledger.tick());
-    this.chores.start('round', () => ledger.look(() => this.#visitAll()));
+    const { ledger, presence, refusals } = this.#services;
+    this.chores.start('round', async () => {
+      await ledger.fresh();
+      await presence.exchange();
+      this.chores.start('deadlines', () => ledger.tick());
+      this.chores.start('refusals', () => refusals.flush());
+      if ((await ledger.store.sharing?.lead()) ?? true) await ledger.look(() => this.#visitAll());
+    });
   }
 
+  /** Sent only with a current view, so that a guard on a replica that has lost its database moves on. */
   heartbeat(): void {
     const { ledger, controlStreams } = this.#services;
-    this.chores.start('heartbeat', () => ledger.look(() => controlStreams.heartbeat()));
+    this.chores.start('heartbeat', async () => {
+      await ledger.fresh();
+      await ledger.look(() => controlStreams.heartbeat());
+    });
     this.chores.start('wake', () => ledger.wake());
   }
 
@@ -53,11 +65,14 @@ export class Containment {
   }
 
   #visitAll(): void {
+    for (const [index, notifier] of this.#notifiers.entries()) {
+      this.chores.start(`notify ${index}`, () => notifier.notify(this.chores.signal));
+    }
     for (const operation of this.#services.ledger.operations()) {
       this.#sweep(operation);
       if (operation.toCancel.size > 0)
         chaseCancels(this.#services, this.chores, operation, this.#cancelAtUrl);
-      for (const credential of operation.toRevoke) this.#revocations.chase(credential);
+      for (const credential of operation.toRevoke) this.#revocations.chase(credential, operation.retries);
       for (const effect of operation.compensating) this.#followCompensation(effect);
     }
   }

@@ -5,6 +5,7 @@ import type { EventStream } from '../api/event-stream.ts';
 import type { Keys } from '../keys.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { noOrders, OrderBook } from './orders.ts';
+import type { Presence } from '../presence.ts';
 
 type Stream = Pick<EventStream<Orders>, 'send' | 'signal' | 'congested' | 'reauthenticate' | 'end'>;
 
@@ -13,15 +14,17 @@ export class ControlStreams {
   readonly #byAgent = new Map<string, Set<Stream>>();
   readonly #ledger: Ledger;
   readonly #keys: Keys;
+  readonly #presence: Presence;
 
-  constructor(ledger: Ledger, keys: Keys) {
+  constructor(ledger: Ledger, keys: Keys, presence: Presence) {
+    this.#presence = presence;
     this.#ledger = ledger;
     this.#keys = keys;
     ledger.on('committed', (changes) => this.#sendNew(changes));
   }
 
   isConnected(agent: string): boolean {
-    return (this.#byAgent.get(agent)?.size ?? 0) > 0;
+    return (this.#byAgent.get(agent)?.size ?? 0) > 0 || this.#presence.isConnectedElsewhere(agent);
   }
 
   /** Resolves when the stream has closed. */
@@ -29,6 +32,7 @@ export class ControlStreams {
     const closed = once(stream.signal, 'abort');
     const streams = this.#byAgent.get(agent) ?? new Set();
     this.#byAgent.set(agent, streams.add(stream));
+    this.#presence.noteStream(agent);
     await this.#ledger.look(() => stream.send(this.#outstanding(agent).get(agent) ?? noOrders()));
     await closed;
     streams.delete(stream);
@@ -39,6 +43,7 @@ export class ControlStreams {
     const outstanding = this.#outstanding();
     for (const [agent, streams] of this.#byAgent) {
       for (const stream of streams) {
+        this.#presence.noteStream(agent);
         if (!stream.congested) stream.send(outstanding.get(agent) ?? noOrders());
         try {
           stream.reauthenticate();
@@ -56,12 +61,13 @@ export class ControlStreams {
       if (onlyFor !== undefined && !operation.agents.has(onlyFor)) continue;
       for (const node of operation.toCancel) if (this.isConnected(node.agent)) book.addStop(node);
       for (const request of operation.toResume) book.addResume(request);
-      this.#addCompensation(book, operation);
+      this.#addOpening(book, operation);
     }
     return book.byAgent;
   }
 
-  #addCompensation(book: OrderBook, operation: Operation): void {
+  #addOpening(book: OrderBook, operation: Operation): void {
+    book.addStart(this.#keys, operation);
     if (operation.compensates === null || operation.root.claimed) return;
     // The original stays in memory for as long as its effect is being compensated.
     const effect = this.#ledger.resident(operation.compensates)?.effects.get(operation.compensates);
@@ -71,7 +77,7 @@ export class ControlStreams {
   #sendNew(committed: Map<Operation, Change[]>): void {
     const book = new OrderBook();
     for (const [operation, changes] of committed) {
-      this.#addCompensation(book, operation);
+      this.#addOpening(book, operation);
       if (operation.toCancel.size + operation.toResume.size === 0) continue;
       const nodes = new Set(changes.map((change) => (change.kind === 'node' ? change : change.node)));
       const released = changes.some(({ kind }) => kind === 'subtree');

@@ -2,10 +2,10 @@ import type { Orders } from '../../../shared/protocol/control.ts';
 import { isExpired, isHeld, isRunning, stopOver } from '../../../shared/record/derive.ts';
 import type { Effect, Node, Operation, Request } from '../../../shared/record/state.ts';
 import type { Keys } from '../keys.ts';
-import { compensationOf } from '../rows.ts';
+import { compensationOf } from '../../../shared/protocol/to-rows.ts';
 
 export function noOrders(): Orders {
-  return { stop: [], resume: [], compensate: [] };
+  return { stop: [], resume: [], start: [], compensate: [] };
 }
 
 /** Gathers, by agent, the orders that the record still calls for. */
@@ -25,6 +25,11 @@ export class OrderBook {
       effectId: effect?.id,
       decision: decision ?? undefined,
     });
+  }
+
+  addStart(keys: Keys, { root, firstMessage: message }: Operation): void {
+    if (message === null || root.claimed || !mayWork(root)) return;
+    this.#of(root).start.push({ id: root.id, grant: keys.mint('grant', root.id), message });
   }
 
   addCompensation(keys: Keys, effect: Effect, { root }: Operation): void {

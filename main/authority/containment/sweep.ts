@@ -13,6 +13,8 @@ export async function sweepStop(ledger: Ledger, top: Node, stop: Stop): Promise<
       needs: [top.id],
       urgent: true,
       run(transaction) {
+        // Another replica may have finished it.
+        if (!transaction.operation(top.id).toSweep.has(transaction.node(top.id))) return true;
         const part: Node[] = [];
         for (let next = nodes.next(); !next.done; next = nodes.next()) {
           if (part.push(transaction.node(next.value.id)) === NODES_PER_COMMIT) break;

@@ -15,7 +15,7 @@ const LONGEST_WAIT_MS = 30_000;
 export class Revocations {
   readonly #services: Services;
   readonly #chores: Chores;
-  readonly #failed = new WeakMap<Credential, { failures: number; retryAt: number }>();
+  readonly #failed = new WeakMap<Credential, { failures: number; retryAt: number; retries: number }>();
   /** One for each issuer, so that one that hangs delays no other. */
   readonly #limits = new Map<string, LimitFunction>();
 
@@ -24,15 +24,17 @@ export class Revocations {
     this.#chores = chores;
   }
 
-  chase(credential: Credential): void {
-    if (!needsRevoking(credential) || (this.#failed.get(credential)?.retryAt ?? 0) > performance.now())
+  /** `retries` counts how often a person has asked for another try, which does not wait. */
+  chase(credential: Credential, retries: number): void {
+    const failed = this.#failed.get(credential);
+    if (!needsRevoking(credential) || (failed?.retries === retries && failed.retryAt > performance.now()))
       return;
     const limit = this.#limits.get(credential.name) ?? pLimit(AT_ONCE_PER_ISSUER);
     this.#limits.set(credential.name, limit);
-    this.#chores.start(`revoke ${credential.id}`, () => limit(() => this.#attempt(credential)));
+    this.#chores.start(`revoke ${credential.id}`, () => limit(() => this.#attempt(credential, retries)));
   }
 
-  async #attempt(credential: Credential): Promise<void> {
+  async #attempt(credential: Credential, retries: number): Promise<void> {
     if (this.#chores.signal.aborted) return;
     const { id } = credential;
     const { revoked, evidence } = await this.#revoke(credential).then(
@@ -42,6 +44,7 @@ export class Revocations {
     const failures = (this.#failed.get(credential)?.failures ?? 0) + 1;
     this.#failed.set(credential, {
       failures,
+      retries,
       retryAt: performance.now() + backoffMs(failures, 500, LONGEST_WAIT_MS),
     });
     await this.#services.ledger.write({

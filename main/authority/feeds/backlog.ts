@@ -1,7 +1,7 @@
 import type { Changes } from '../../../shared/protocol/rows.ts';
-import { subtree } from '../../../shared/record/state.ts';
+import { find, operationIdOf, subtree } from '../../../shared/record/state.ts';
 import type { Change, Effect, Node, Operation, Request } from '../../../shared/record/state.ts';
-import { effectRow, nodeRow, operationRow, requestRow } from '../rows.ts';
+import { effectRow, nodeRow, operationRow, requestRow } from '../../../shared/protocol/to-rows.ts';
 
 const PAGE_ROWS = 1000;
 /** Effects and requests carry arguments of up to a megabyte, so fewer go in one message. */
@@ -12,6 +12,8 @@ export class Backlog {
   readonly #operations = new Set<Operation>();
   readonly #subtrees = new Set<Node>();
   readonly #requests = new Set<Request>();
+  /** Each operation that has had rows here, by id. */
+  readonly #owners = new Map<string, Operation>();
   readonly #effects = new Set<Effect>();
   readonly #nodes = new Set<Node>();
 
@@ -27,6 +29,7 @@ export class Backlog {
 
   add(operation: Operation, changes: Change[]): void {
     this.#operations.add(operation);
+    this.#owners.set(operation.id, operation);
     for (const change of changes) {
       // Walked later, so that a stop's answer does not wait for it.
       if (change.kind === 'subtree') this.#subtrees.add(change.node);
@@ -36,25 +39,19 @@ export class Backlog {
     }
   }
 
-  addChangedAfter(operation: Operation, position: number): void {
-    const changed = (row: { position: number }): boolean => row.position > position;
-    const nodes = [...operation.nodes.values()];
-    const rows = [...operation.requests.values(), ...operation.effects.values(), ...nodes];
-    const subtrees = nodes.filter((node) => node.subtreePosition > position);
-    this.add(operation, [
-      ...rows.filter(changed),
-      ...subtrees.map((node) => ({ kind: 'subtree', node }) as const),
-    ]);
-  }
-
   /** Summaries and requests come first, so that the queue and Stop work long before a large tree has arrived. */
   takePage(): Pick<Changes, 'operations' | 'requests' | 'effects' | 'nodes' | 'remaining'> {
     const operations = take(this.#operations, PAGE_ROWS).map(operationRow);
     const caughtUp = this.#operations.size === 0;
     if (caughtUp) this.#walkSubtrees();
-    const requests = caughtUp ? take(this.#requests, PAGE_ROWS_WITH_ARGUMENTS).map(requestRow) : [];
+    const requests = caughtUp
+      ? take(this.#requests, PAGE_ROWS_WITH_ARGUMENTS).map((request) =>
+          requestRow(find(this.#owners, operationIdOf(request.id)), request),
+        )
+      : [];
     const effects = caughtUp ? take(this.#effects, PAGE_ROWS_WITH_ARGUMENTS).map(effectRow) : [];
     const nodes = caughtUp ? take(this.#nodes, PAGE_ROWS).map(nodeRow) : [];
+    if (this.size === 0) this.#owners.clear();
     return { operations, requests, effects, nodes, remaining: this.size };
   }
 

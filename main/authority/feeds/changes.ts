@@ -1,13 +1,20 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Changes } from '../../../shared/protocol/rows.ts';
 import type { Change, Operation } from '../../../shared/record/state.ts';
+import { agentRows } from '../agent-rows.ts';
 import type { EventStream } from '../api/event-stream.ts';
+import { JOURNAL_STREAM } from '../journal.ts';
+import type { JournalEvent } from '../journal.ts';
+import { changedAfter } from '../ledger/replay.ts';
+import { readEntry } from '../ledger/stream.ts';
 import type { Services } from '../services.ts';
+import type { StoredEntry } from '../store/store.ts';
 import { Backlog } from './backlog.ts';
 import { cursorAt, nextCommit, positionOf } from './cursor.ts';
 
 /** Under steady load, changes are gathered for this long rather than sent commit by commit. */
 const GATHER_MS = 15;
+const AGENTS_EVERY_MS = 1000;
 
 /** The rows that a console caches: all that changed since its cursor, then each change as it is committed. */
 export async function followChanges(
@@ -16,38 +23,82 @@ export async function followChanges(
   cursor?: string,
 ): Promise<void> {
   const { ledger } = services;
-  const backlog = new Backlog();
-  let spoiled = false;
-  const note = (changes: Map<Operation, Change[]>): void =>
-    changes.forEach((rows, each) => backlog.add(each, rows));
-  // The backlog points into memory that a failed commit has spoiled. The reader resumes from its cursor.
-  const spoil = (): void => void (spoiled = true);
-  ledger.on('committed', note).on('failed', spoil);
+  const feed = new Feed(services, stream);
+  ledger.on('committed', feed.note).on('failed', feed.spoil);
   try {
-    const position = await positionOf(services, cursor);
-    for (const id of await ledger.store.changedAfter(position ?? 0)) {
-      await ledger.read(id, (operation) => backlog.addChangedAfter(operation, position ?? 0));
-    }
-    for (let reset = position === undefined; !stream.signal.aborted; reset = false) {
-      await ledger.look(() => spoiled || sendPage(services, stream, backlog, reset));
-      if (spoiled) return;
-      await stream.drained();
-      await (backlog.size > 0 ? setImmediate() : setTimeout(GATHER_MS));
-      if (backlog.size === 0) await nextCommit(ledger, stream).then(() => setImmediate());
-    }
+    await feed.run(await positionOf(services, cursor));
   } finally {
-    ledger.off('committed', note).off('failed', spoil);
+    ledger.off('committed', feed.note).off('failed', feed.spoil);
   }
 }
 
-function sendPage(
-  { ledger, authorityId }: Services,
-  stream: EventStream<Changes>,
-  backlog: Backlog,
-  reset: boolean,
-): void {
-  stream.reauthenticate();
-  const page = backlog.takePage();
-  const cursor = page.remaining === 0 ? cursorAt(authorityId, ledger.head) : undefined;
-  stream.send({ reset: reset || undefined, ...page, cursor, now: ledger.clock() }, cursor);
+class Feed {
+  readonly #services: Services;
+  readonly #stream: EventStream<Changes>;
+  readonly #backlog = new Backlog();
+  readonly #pushed: NonNullable<Changes['pushed']> = [];
+  #agents = { text: '', at: -Infinity };
+  #spoiled = false;
+
+  constructor(services: Services, stream: EventStream<Changes>) {
+    this.#services = services;
+    this.#stream = stream;
+  }
+
+  readonly note = (changes: Map<Operation, Change[]>, entries: StoredEntry[]): void => {
+    for (const [operation, rows] of changes) this.#backlog.add(operation, rows);
+    for (const entry of entries) {
+      const event = entry.stream === JOURNAL_STREAM ? (readEntry(entry) as JournalEvent) : undefined;
+      if (event?.type === 'task-pushed') this.#pushed.push({ server: event.server, taskId: event.taskId });
+    }
+  };
+
+  /** The backlog points into memory that is now void. The stream ends, and its reader resumes from its cursor. */
+  readonly spoil = (): void => void (this.#spoiled = true);
+
+  async run(position: number | undefined): Promise<void> {
+    const { ledger } = this.#services;
+    for (const id of await ledger.store.changedAfter(position ?? 0)) {
+      await ledger.read(id, (operation) =>
+        this.#backlog.add(operation, changedAfter(operation, position ?? 0)),
+      );
+    }
+    for (let reset = position === undefined; !this.#stream.signal.aborted; reset = false) {
+      // A heartbeat says that the reader is current, so it must rest on the database, too.
+      await ledger.fresh();
+      await ledger.look(() => this.#spoiled || this.#sendPage(reset));
+      if (this.#spoiled) return;
+      await this.#stream.drained();
+      await (this.#backlog.size > 0 ? setImmediate() : setTimeout(GATHER_MS));
+      if (this.#backlog.size + this.#pushed.length > 0) continue;
+      await nextCommit(ledger, this.#stream);
+      // Lets the commit's own answers go out first.
+      await setImmediate();
+    }
+  }
+
+  #sendPage(reset: boolean): void {
+    const { ledger, authorityId } = this.#services;
+    this.#stream.reauthenticate();
+    const page = this.#backlog.takePage();
+    const cursor = page.remaining === 0 ? cursorAt(authorityId, ledger.head) : undefined;
+    const pushed = this.#pushed.length > 0 ? this.#pushed.splice(0) : undefined;
+    const message = {
+      reset: reset || undefined,
+      ...page,
+      agents: this.#changedAgents(),
+      pushed,
+      cursor,
+      now: ledger.clock(),
+    };
+    this.#stream.send(message, cursor);
+  }
+
+  #changedAgents(): Changes['agents'] {
+    if (performance.now() - this.#agents.at < AGENTS_EVERY_MS) return undefined;
+    const rows = agentRows(this.#services);
+    const before = this.#agents.text;
+    this.#agents = { text: JSON.stringify(rows), at: performance.now() };
+    return this.#agents.text === before ? undefined : rows;
+  }
 }

@@ -15,6 +15,7 @@ import { newId } from '../ids.ts';
 import type { Transaction } from '../ledger/transaction.ts';
 import type { Services } from '../services.ts';
 import type { Target } from './target.ts';
+import { parseExactJson } from '../../../shared/protocol/exact-json.ts';
 
 /** A read appends nothing, except that the first shows the node as a user of this credential. */
 export async function admitRead(services: Services, caller: RunId, target: Target): Promise<void> {
@@ -69,10 +70,11 @@ export function admitEffect(
 /** An approver sees, and the approval binds, every byte that the agent chose. */
 function describe({ method, path, query, headers }: Target, body: Buffer | undefined): Json {
   if (!body) return { method, path, query };
-  const shown: Record<string, string> = isUtf8(body)
-    ? { body: body.toString() }
-    : { bodyBase64: body.toString('base64') };
-  return { method, path, query, headers, ...shown };
+  const sent = { method, path, query, headers };
+  if (!isUtf8(body)) return { ...sent, bodyBase64: body.toString('base64') };
+  // Parsed as well, so that a gate's thresholds can look into it.
+  const isJson = body.length > 0 && /^application\/([\w.-]+\+)?json\b/i.test(headers['content-type'] ?? '');
+  return { ...sent, body: body.toString(), ...(isJson && { json: parseExactJson(body.toString()) }) };
 }
 
 function actionOf({ name, method, path }: Target): string {

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Logger } from 'pino';
+import type { AccessRow } from '../../../shared/protocol/rows.ts';
 import { Agent } from 'undici';
 import type { Dispatcher } from 'undici';
 import { MAX_BODY_BYTES } from '../../../shared/protocol/fields.ts';
@@ -24,30 +24,50 @@ const WITHHELD_HEADERS =
 /** With these, no connection was ever made. */
 const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
 
+type Outcome = Omit<AccessRow, 'at' | 'nodeId' | 'method' | 'path'>;
+
 interface Gateway {
   services: Services;
   upstreams: Dispatcher;
 }
 
 /** Forwards an agent's calls with secrets that the agent never holds, and checks the record on each. */
-export function addGateway(api: FastifyInstance, services: Services, accessLog: Logger): void {
+export function addGateway(api: FastifyInstance, services: Services): void {
   const gateway = { services, upstreams: new Agent() };
   const transfers = new Transfers(services.ledger);
   api.addHook('onClose', () => gateway.upstreams.destroy());
   api.removeAllContentTypeParsers();
   api.addContentTypeParser('*', (_request, _body, done) => done(null));
   api.all(`${PREFIX}*`, async (request, reply) => {
+    await services.ledger.fresh();
     const run = authenticate(services, 'claim', bearerOf(request.headers.authorization));
     const transfer = transfers.open(run);
-    const access = { node: run.nodeId, method: request.method, path: request.url.split('?')[0] };
+    const logAccess = (outcome: Outcome): void => {
+      const path =
+        request.url
+          .slice(PREFIX.length - 1)
+          .split('?')[0]
+          ?.slice(0, 2048) ?? '';
+      const row = {
+        at: services.ledger.clock(),
+        nodeId: run.nodeId,
+        method: request.method,
+        path,
+        ...outcome,
+      };
+      services.ledger.write({ needs: [], run: (transaction) => transaction.logAccess(row) }).catch(() => {
+        services.log.error(row, 'a gateway call could not be stored in the access log');
+      });
+    };
     reply.raw.once(
       'close',
       () => reply.raw.writableFinished || transfer.cut.abort(new Error('the agent hung up')),
     );
     try {
-      accessLog.info({ ...access, ...(await serve(gateway, transfer, request, reply)) });
+      logAccess(await serve(gateway, transfer, request, reply));
     } catch (error) {
-      accessLog.info({ ...access, refused: refusalOf(error).code });
+      logAccess({ refused: refusalOf(error).code });
+      services.refusals.note(run.nodeId, error);
       throw error;
     } finally {
       transfers.close(transfer);
@@ -68,7 +88,7 @@ async function serve(
   transfer: Transfer,
   request: FastifyRequest,
   reply: FastifyReply,
-): Promise<object> {
+): Promise<Outcome> {
   const { services } = gateway;
   const target = targetOf(services, request);
   const gated = gatesOn(services.config.gates, target.scope).length > 0;
@@ -87,7 +107,7 @@ async function serve(
     () => true,
     () => false,
   );
-  return { scope: target.scope, effect: effectId, status, bytes, complete };
+  return { scope: target.scope, effectId, status, bytes, complete };
 }
 
 /** One try. The outcome of an effect is on the record before the agent hears it. */

@@ -11,12 +11,19 @@ export interface Transfer {
 
 /**
  * Calls that are passing through the gateway. Each is cut when its run may no longer work. That happens as
- * a stop is committed and before it is answered, so no transfer is ever open under an acknowledged stop.
+ * a stop is committed and before it is answered, so none is open under a stop that this replica has
+ * acknowledged. Other replicas cut theirs as they hear of it.
  */
 export class Transfers {
   readonly #byOperation = new Map<string, Set<Transfer>>();
 
   constructor(ledger: Ledger) {
+    // A replica that has lost the shared database would not hear of a stop.
+    ledger.on('failed', () => {
+      if (!ledger.store.sharing) return;
+      for (const open of this.#byOperation.values())
+        for (const { cut } of open) cut.abort(new Error('the database failed'));
+    });
     ledger.on('committed', (changes) => {
       for (const operation of changes.keys()) this.#cutRefused(operation);
     });

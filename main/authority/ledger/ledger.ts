@@ -4,49 +4,22 @@ import { hasDeadlineDue } from '../../../shared/record/deadlines.ts';
 import { Refusal } from '../../../shared/record/refusal.ts';
 import { operationIdOf } from '../../../shared/record/state.ts';
 import type { Change, Operation } from '../../../shared/record/state.ts';
-import { DIRECTORY_STREAM } from '../directory.ts';
 import type { Directory } from '../directory.ts';
-import type { Store } from '../store/store.ts';
+import type { Store, StoredEntry } from '../store/store.ts';
 import { Memory } from './memory.ts';
 import { BEFORE_FIRST_ENTRY } from './stream.ts';
 import { Transaction } from './transaction.ts';
+import { runWrite } from './write.ts';
+import type { StoredReply, Waiting, Write } from './write.ts';
 
 /** Bounds how long a stop can wait behind the group that is being committed. */
 const MAX_GROUP = 256;
-
-/** An idempotency key, already bound to its caller, and a digest of the request that carried it. */
-export interface Retry {
-  key: string;
-  requestDigest: string;
-}
-
-export interface Write<Result> {
-  /** Ids in the operations that `run` will look at. */
-  needs: string[];
-  /** Goes ahead of every other waiting write. */
-  urgent?: boolean;
-  retry?: Retry;
-  /** Refuses before it appends. The result is stored with an idempotency key, so it holds no secret. */
-  run(transaction: Transaction): Result;
-  /** Runs in place of `run` when the key has been seen. It may refuse. */
-  recheck?(transaction: Transaction, result: Result): void;
-}
-
-interface StoredReply {
-  requestDigest: string;
-  result: unknown;
-  /** What the write appended to, which a recheck will need in memory. */
-  streams: string[];
-}
-
-interface Waiting extends Omit<PromiseWithResolvers<unknown>, 'promise'> {
-  write: Write<unknown>;
-  storedReply?: StoredReply;
-}
+const CATCH_UP_PAGE = 5000;
 
 interface LedgerEvents {
-  committed: [changes: Map<Operation, Change[]>];
-  /** A commit failed and memory was reloaded. Anything that was held from it before is void. */
+  /** Here, or on another replica. */
+  committed: [changes: Map<Operation, Change[]>, entries: StoredEntry[]];
+  /** The store failed. Anything that was held from memory before is void. */
   failed: [error: unknown];
 }
 
@@ -54,13 +27,18 @@ interface LedgerEvents {
 export class Ledger extends EventEmitter<LedgerEvents> {
   readonly store: Store;
   readonly clock: () => number;
-  /** The last committed entry. */
+  /** The last committed entry that memory has taken in. */
   head: { position: number; hash: string } = BEFORE_FIRST_ENTRY;
   readonly #memory: Memory;
   readonly #urgent: Waiting[] = [];
   readonly #ordinary: Waiting[] = [];
+  #nextCatchUp: PromiseWithResolvers<void> | null = null;
   #draining: Promise<void> | null = null;
   #committing: Promise<void> | null = null;
+  /** A commit that failed may have been stored all the same. */
+  #inDoubt = false;
+  /** Eviction waits for a moment between groups, when no write is counting on what it has loaded. */
+  #evictNext = false;
   #closed = false;
 
   private constructor(store: Store, clock: () => number) {
@@ -69,12 +47,13 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     this.store = store;
     this.clock = clock;
     this.#memory = new Memory(store, clock);
+    store.sharing?.onAppend(() => void this.fresh()?.catch(() => {}));
   }
 
   static async open(store: Store, clock: () => number): Promise<Ledger> {
     const ledger = new Ledger(store, clock);
     ledger.head = (await store.last()) ?? BEFORE_FIRST_ENTRY;
-    await ledger.#memory.reload(DIRECTORY_STREAM);
+    await ledger.#memory.restore();
     await ledger.wake();
     return ledger;
   }
@@ -93,8 +72,22 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     return this.#memory.residents.get(operationIdOf(id))?.state;
   }
 
-  write<Result>(write: Write<Result>): Promise<Result> {
-    if (this.#closed) return Promise.reject(new Refusal('storage_failed', 'The authority is shutting down.'));
+  /**
+   * Resolves once memory holds everything that any replica had committed before this call, and rejects if
+   * that cannot be known. Calls share one read of the database. Alone on its store, memory always does.
+   */
+  fresh(): Promise<void> | undefined {
+    if (!this.store.sharing && !this.#inDoubt) return undefined;
+    if (this.#closed) return Promise.reject(shuttingDown());
+    this.#nextCatchUp ??= Promise.withResolvers();
+    this.#draining ??= this.#drain();
+    return this.#nextCatchUp.promise;
+  }
+
+  async write<Result>(write: Write<Result>): Promise<Result> {
+    // Outside the queue, so that reading a long log holds up no other write.
+    for (const id of write.needs) if (!this.resident(id)) await this.#memory.load(operationIdOf(id));
+    if (this.#closed) throw shuttingDown();
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
     (write.urgent ? this.#urgent : this.#ordinary).push({ write, resolve, reject });
     this.#draining ??= this.#drain();
@@ -109,9 +102,12 @@ export class Ledger extends EventEmitter<LedgerEvents> {
 
   async read<Result>(id: string, read: (operation: Operation) => Result): Promise<Result> {
     const operationId = operationIdOf(id);
-    if (!this.#memory.residents.has(operationId)) await this.#memory.load(operationId);
-    while (this.#committing) await this.#committing;
-    return read(this.#memory.get(operationId).state);
+    for (let loaded = false; ; loaded = true) {
+      // A commit that fails takes its operations out of memory again.
+      for (; this.#committing; loaded = false) await this.#committing;
+      if (loaded || this.#memory.residents.has(operationId)) return read(this.#memory.get(operationId).state);
+      await this.#memory.load(operationId);
+    }
   }
 
   /** A read that lets work go ahead. It waits for a commit only when a deadline must be logged first. */
@@ -134,7 +130,8 @@ export class Ledger extends EventEmitter<LedgerEvents> {
   /** Brings into memory what needs attention, and lets go of what does not. */
   async wake(): Promise<void> {
     for (const id of await this.store.dueBy(this.clock())) await this.#memory.load(id);
-    if (!this.#draining) this.#memory.evictIdle();
+    this.#evictNext = true;
+    this.#draining ??= this.#drain();
   }
 
   async close(): Promise<void> {
@@ -147,25 +144,50 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     do {
       // Requests that arrive in the same turn of the event loop share one commit.
       await setImmediate();
+      if (this.#evictNext) this.#memory.evictIdle();
+      this.#evictNext = false;
+      const readers = this.#nextCatchUp;
+      this.#nextCatchUp = null;
       const group = [...this.#urgent.splice(0, MAX_GROUP), ...this.#ordinary.splice(0, MAX_GROUP)];
       try {
+        if (group.length > 0) await this.store.sharing?.lock();
+        await this.#catchUp();
+        readers?.resolve();
         await this.#prepare(group);
+        if (group.length > 0) await this.#commit(group);
       } catch (error) {
-        for (const { reject } of group) reject(error);
-        continue;
+        const refusal = this.#refusalFor(error);
+        readers?.reject(refusal);
+        for (const { reject } of group) reject(refusal);
+        this.emit('failed', error);
       }
-      await this.#commit(group);
-    } while (this.#urgent.length + this.#ordinary.length > 0);
+      await this.store.sharing?.unlock();
+    } while (this.#nextCatchUp || this.#urgent.length + this.#ordinary.length > 0);
     this.#draining = null;
   }
 
+  async #catchUp(): Promise<void> {
+    if (!this.store.sharing && !this.#inDoubt) return;
+    await this.#memory.restore();
+    for (let entries; !entries || entries.length === CATCH_UP_PAGE;) {
+      entries = await this.store.follow(this.head.position, CATCH_UP_PAGE);
+      for (const id of new Set(entries.map(({ stream }) => stream))) await this.#memory.load(id);
+      this.#announce(this.#memory.absorb(entries), entries);
+    }
+    this.#inDoubt = false;
+  }
+
   async #prepare(group: Waiting[]): Promise<void> {
+    const keyed = group.filter(({ write }) => write.retry);
+    const replies = await this.store.lookups(
+      'reply',
+      keyed.map(({ write }) => write.retry?.key ?? ''),
+    );
     for (const waiting of group) {
-      const { needs, retry } = waiting.write;
-      const stored = retry && (await this.store.lookup('reply', retry.key));
+      const stored = replies.get(waiting.write.retry?.key ?? '');
       waiting.storedReply = stored ? (JSON.parse(stored) as StoredReply) : undefined;
-      for (const id of [...needs, ...(waiting.storedReply?.streams ?? [])].map(operationIdOf)) {
-        if (!this.#memory.residents.has(id)) await this.#memory.load(id);
+      for (const id of [...waiting.write.needs, ...(waiting.storedReply?.streams ?? [])]) {
+        if (!this.resident(id)) await this.#memory.load(operationIdOf(id));
       }
     }
   }
@@ -176,67 +198,37 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     this.#committing = promise;
     let answers: (() => void)[];
     try {
-      answers = group.map((waiting) => answer(transaction, waiting));
+      answers = group.map((waiting) => runWrite(transaction, waiting));
       const commit = transaction.toCommit();
-      if (commit.entries.length + commit.lookups.length > 0) await this.store.append(commit);
-      this.head = transaction.entries.at(-1) ?? this.head;
-      answers.unshift(() => transaction.entries.length > 0 && this.emit('committed', transaction.changes));
+      if (commit) await this.store.append(commit);
     } catch (error) {
-      await this.#rollBack(transaction);
-      const refusal = new Refusal('storage_failed', `Nothing was recorded: ${(error as Error).message}.`);
-      answers = [
-        () => this.emit('failed', error),
-        ...group.map(
-          ({ reject }) =>
-            () =>
-              reject(refusal),
-        ),
-      ];
+      this.#inDoubt = true;
+      this.#memory.discard(new Set(transaction.entries.map(({ stream }) => stream)));
+      throw new CommitFailure((error as Error).message, { cause: error });
+    } finally {
+      this.#committing = null;
+      unblock();
     }
-    this.#committing = null;
-    unblock();
-    for (const give of answers) give();
+    this.#announce(transaction.changes, transaction.entries);
+    for (const answer of answers) answer();
   }
 
-  /** If even this fails, the process ends: memory can no longer be trusted. */
-  async #rollBack(transaction: Transaction): Promise<void> {
-    for (const id of new Set(transaction.entries.map(({ stream }) => stream))) await this.#memory.reload(id);
-    this.head = (await this.store.last()) ?? BEFORE_FIRST_ENTRY;
+  #announce(changes: Map<Operation, Change[]>, entries: StoredEntry[]): void {
+    this.head = entries.at(-1) ?? this.head;
+    if (entries.length > 0) this.emit('committed', changes, entries);
+  }
+
+  /** A commit that was cut off on its way to a server may have landed, so that is not called a refusal. */
+  #refusalFor(error: unknown): Refusal {
+    const { message } = error as Error;
+    return error instanceof CommitFailure && this.store.sharing
+      ? new Refusal('internal', `The database did not confirm the write: ${message}.`)
+      : new Refusal('storage_failed', `The database failed, so nothing was acknowledged: ${message}.`);
   }
 }
 
-/** Runs one write, and returns how to answer it once its group is durable. */
-function answer(transaction: Transaction, waiting: Waiting): () => void {
-  const logged = transaction.entries.length;
-  try {
-    const result = runOnce(transaction, waiting);
-    return () => waiting.resolve(result);
-  } catch (error) {
-    // A fault half way through a write has left memory in a state that no log describes.
-    if (!(error instanceof Refusal) && transaction.entries.length > logged) throw error;
-    return () => waiting.reject(error);
-  }
-}
+class CommitFailure extends Error {}
 
-function runOnce(transaction: Transaction, { write, storedReply }: Waiting): unknown {
-  const { retry } = write;
-  if (!retry) return write.run(transaction);
-  const inThisGroup = transaction.pending('reply', retry.key);
-  const known = inThisGroup ? (JSON.parse(inThisGroup) as StoredReply) : storedReply;
-  if (!known) {
-    const logged = transaction.entries.length;
-    const result = write.run(transaction);
-    const streams = write.recheck
-      ? [...new Set(transaction.entries.slice(logged).map(({ stream }) => stream))]
-      : [];
-    const reply: StoredReply = { requestDigest: retry.requestDigest, result, streams };
-    transaction.put('reply', retry.key, JSON.stringify(reply));
-    return result;
-  }
-  const { requestDigest, result } = known;
-  if (requestDigest !== retry.requestDigest) {
-    throw new Refusal('idempotency_conflict', 'This Idempotency-Key was used for a different request.');
-  }
-  write.recheck?.(transaction, result);
-  return result;
+function shuttingDown(): Refusal {
+  return new Refusal('storage_failed', 'The authority is shutting down.');
 }

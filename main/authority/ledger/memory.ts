@@ -1,12 +1,13 @@
-import { apply, createOperation } from '../../../shared/record/apply/index.ts';
 import { armDeadlines } from '../../../shared/record/deadlines.ts';
 import { verdictOn } from '../../../shared/record/derive.ts';
-import type { Opened, OperationEvent } from '../../../shared/record/events.ts';
 import { Refusal } from '../../../shared/record/refusal.ts';
 import type { Change, Operation } from '../../../shared/record/state.ts';
 import { Directory, DIRECTORY_STREAM } from '../directory.ts';
 import type { DirectoryEvent } from '../directory.ts';
+import { isOperationId } from '../ids.ts';
+import { JOURNAL_STREAM } from '../journal.ts';
 import type { Store, StoredEntry } from '../store/store.ts';
+import { applyEntry, changedAfter, pagesOf, replay } from './replay.ts';
 import { BEFORE_FIRST_ENTRY, readEntry } from './stream.ts';
 import type { Stream } from './stream.ts';
 
@@ -20,7 +21,13 @@ export interface Resident extends Stream<Operation> {
 export class Memory {
   readonly residents = new Map<string, Resident>();
   directory: Stream<Directory> = { id: DIRECTORY_STREAM, state: new Directory(), head: BEFORE_FIRST_ENTRY };
+  readonly journal: Stream<null> = { id: JOURNAL_STREAM, state: null, head: BEFORE_FIRST_ENTRY };
   readonly #loading = new Map<string, Promise<void>>();
+  /** Streams to read again, with what was last held of each, so that its leases carry over. */
+  readonly #stale = new Map<string, Operation | undefined>([
+    [DIRECTORY_STREAM, undefined],
+    [JOURNAL_STREAM, undefined],
+  ]);
   readonly #store: Store;
   readonly #clock: () => number;
 
@@ -38,24 +45,49 @@ export class Memory {
 
   /** Leaves an operation that the store does not have for `get` to refuse. */
   async load(id: string): Promise<void> {
-    if (id === DIRECTORY_STREAM || this.residents.has(id)) return;
-    const loading = this.#loading.get(id) ?? this.reload(id).finally(() => this.#loading.delete(id));
+    if (!isOperationId(id) || this.residents.has(id)) return;
+    const loading = this.#loading.get(id) ?? this.#read(id).finally(() => this.#loading.delete(id));
     this.#loading.set(id, loading);
     await loading;
   }
 
-  /** Replaces what is in memory with what is stored. Leases carry over, so that none is renewed by this. */
-  async reload(id: string): Promise<void> {
-    const entries = await this.#store.read(id);
-    const head = entries.at(-1) ?? BEFORE_FIRST_ENTRY;
-    if (id === DIRECTORY_STREAM) {
-      this.directory = { id, state: replayDirectory(entries), head };
-      return;
+  /** For streams that hold events which may never have been stored. */
+  discard(ids: Iterable<string>): void {
+    for (const id of ids) {
+      this.#stale.set(id, this.residents.get(id)?.state ?? this.#stale.get(id));
+      this.residents.delete(id);
     }
-    const state = replayOperation(entries);
-    if (!state) return void this.residents.delete(id);
-    armDeadlines(state, this.#clock(), this.residents.get(id)?.state);
-    this.residents.set(id, { id, state, head, usedAt: this.#clock() });
+  }
+
+  async restore(): Promise<void> {
+    for (const id of this.#stale.keys()) {
+      if (id === DIRECTORY_STREAM) await this.#readDirectory();
+      else if (id === JOURNAL_STREAM) this.journal.head = (await this.#store.last(id)) ?? BEFORE_FIRST_ENTRY;
+      else await this.load(id);
+      this.#stale.delete(id);
+    }
+  }
+
+  /** Takes in what another replica appended. Each operation must be in memory, where it may be ahead already. */
+  absorb(entries: StoredEntry[]): Map<Operation, Change[]> {
+    const changes = new Map<Operation, Change[]>();
+    for (const [id, own] of Map.groupBy(entries, ({ stream }) => stream)) {
+      const stream =
+        id === DIRECTORY_STREAM ? this.directory : id === JOURNAL_STREAM ? this.journal : this.get(id);
+      const news = own.filter(({ seq }) => seq > stream.head.seq);
+      stream.head = news.at(-1) ?? stream.head;
+      const { state } = stream;
+      if (state instanceof Directory)
+        for (const entry of news) state.apply(readEntry(entry) as DirectoryEvent, entry.at);
+      else if (state) {
+        const applied = news.flatMap((entry) => applyEntry(state, entry));
+        changes.set(
+          state,
+          news.length < own.length ? changedAfter(state, (own[0]?.position ?? 0) - 1) : applied,
+        );
+      }
+    }
+    return changes;
   }
 
   evictIdle(): void {
@@ -63,6 +95,26 @@ export class Memory {
     for (const { id, state, usedAt } of this.residents.values()) {
       if (usedAt < usedBefore && wakeAt(state) !== 0) this.residents.delete(id);
     }
+  }
+
+  async #read(id: string): Promise<void> {
+    const replayed = await replay(this.#store, id);
+    if (!replayed) return;
+    armDeadlines(replayed.state, this.#clock(), this.#stale.get(id));
+    this.residents.set(id, { id, ...replayed, usedAt: this.#clock() });
+  }
+
+  async #readDirectory(): Promise<void> {
+    const directory: Stream<Directory> = {
+      id: DIRECTORY_STREAM,
+      state: new Directory(),
+      head: BEFORE_FIRST_ENTRY,
+    };
+    for await (const page of pagesOf(this.#store, DIRECTORY_STREAM)) {
+      for (const entry of page) directory.state.apply(readEntry(entry) as DirectoryEvent, entry.at);
+      directory.head = page.at(-1) ?? directory.head;
+    }
+    this.directory = directory;
   }
 }
 
@@ -74,30 +126,4 @@ export function wakeAt(operation: Operation): number | null {
   const chores = toSweep.size + toCancel.size + toRevoke.size + compensating.size;
   if (open || chores + root.active.credentialsExpiring > 0) return 0;
   return root.expired || root.stop ? null : root.expiresAt;
-}
-
-export function stamp(changes: Change[], position: number): void {
-  for (const change of changes) {
-    if (change.kind === 'subtree') change.node.subtreePosition = position;
-    else change.position = position;
-  }
-}
-
-function replayOperation(entries: StoredEntry[]): Operation | undefined {
-  let operation: Operation | undefined;
-  for (const entry of entries) {
-    const { event, at } = readEntry(entry);
-    if (operation) stamp(apply(operation, event as OperationEvent, at), entry.position);
-    else {
-      operation = createOperation(event as Opened, at);
-      stamp([operation.root], entry.position);
-    }
-  }
-  return operation;
-}
-
-function replayDirectory(entries: StoredEntry[]): Directory {
-  const directory = new Directory();
-  for (const { event, at } of entries.map(readEntry)) directory.apply(event as DirectoryEvent, at);
-  return directory;
 }

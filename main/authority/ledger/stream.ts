@@ -32,7 +32,7 @@ export function appendEntry(
   } satisfies Link);
   const hash = sha256(link);
   stream.head = { seq, hash, position };
-  return { position, stream: stream.id, seq, link, erasable, hash };
+  return { position, stream: stream.id, seq, at, link, erasable, hash };
 }
 
 /** An entry as it is shown to a reader who may want to verify it. */
@@ -42,8 +42,9 @@ export function publishEntry(stored: StoredEntry): Entry {
 }
 
 /** An entry's event, whole again. */
-export function readEntry(stored: StoredEntry): { event: unknown; at: number } {
-  const { event, at } = JSON.parse(stored.link) as Link;
-  if (stored.erasable === null) return { event, at };
-  return { event: { ...event, content: (JSON.parse(stored.erasable) as Erasable).content }, at };
+export function readEntry(stored: StoredEntry): unknown {
+  const { event } = JSON.parse(stored.link) as Link;
+  return stored.erasable === null
+    ? event
+    : { ...event, content: (JSON.parse(stored.erasable) as Erasable).content };
 }

@@ -5,10 +5,13 @@ import { find, operationIdOf } from '../../../shared/record/state.ts';
 import type { Change, Effect, Node, Operation } from '../../../shared/record/state.ts';
 import type { Directory, DirectoryEvent } from '../directory.ts';
 import type { Commit, Lookup, LookupKind, StoredEntry } from '../store/store.ts';
-import { stamp, wakeAt } from './memory.ts';
+import { wakeAt } from './memory.ts';
+import { stamp } from './replay.ts';
 import type { Memory } from './memory.ts';
 import { appendEntry, BEFORE_FIRST_ENTRY } from './stream.ts';
 import type { Stream } from './stream.ts';
+import type { AccessRow } from '../../../shared/protocol/rows.ts';
+import type { JournalEvent } from '../journal.ts';
 
 export function taskKey(agent: string, taskId: string): string {
   return `${agent} ${taskId}`;
@@ -21,6 +24,7 @@ export class Transaction {
   readonly entries: StoredEntry[] = [];
   readonly #lookups = new Map<string, Lookup>();
   readonly #holders: Commit['holders'] = [];
+  readonly #access: Commit['access'] = [];
   readonly #memory: Memory;
   readonly #lastPosition: number;
 
@@ -63,9 +67,9 @@ export class Transaction {
   append(within: { id: string }, events: Iterable<OperationEvent>): void {
     const resident = this.#memory.get(operationIdOf(within.id));
     for (const event of events) {
-      const position = this.#log(resident, event);
+      const entry = this.#log(resident, event);
       this.#index(resident.state, event);
-      this.#note(resident.state, apply(resident.state, event, this.now), position);
+      this.#note(resident.state, apply(resident.state, event, this.now), entry);
     }
   }
 
@@ -74,8 +78,16 @@ export class Transaction {
     this.directory.apply(event, this.now);
   }
 
+  appendToJournal(event: JournalEvent): void {
+    this.#log(this.#memory.journal, event);
+  }
+
+  logAccess(row: AccessRow): void {
+    this.#access.push({ operationId: operationIdOf(row.nodeId), at: row.at, row: JSON.stringify(row) });
+  }
+
   put(kind: LookupKind, key: string, value: string | null): void {
-    this.#lookups.set(`${kind} ${key}`, { kind, key, value });
+    this.#lookups.set(`${kind} ${key}`, { kind, key, value, at: this.now });
   }
 
   /** What was put earlier in this same transaction. */
@@ -83,24 +95,32 @@ export class Transaction {
     return this.#lookups.get(`${kind} ${key}`)?.value ?? undefined;
   }
 
-  toCommit(): Commit {
+  /** Nothing, if there is nothing to store. */
+  toCommit(): Commit | undefined {
+    if (this.entries.length + this.#lookups.size + this.#access.length === 0) return undefined;
     const listings = [...this.changes.keys()].map((operation) => ({
       id: operation.id,
       position: this.#memory.get(operation.id).head.position,
       updatedAt: operation.updatedAt,
       wakeAt: wakeAt(operation),
     }));
-    return { entries: this.entries, listings, lookups: [...this.#lookups.values()], holders: this.#holders };
+    return {
+      entries: this.entries,
+      listings,
+      lookups: [...this.#lookups.values()],
+      holders: this.#holders,
+      access: this.#access,
+    };
   }
 
-  #log(stream: Stream<unknown>, event: { type: string }): number {
-    const position = this.#lastPosition + this.entries.length + 1;
-    this.entries.push(appendEntry(stream, event, this.now, position));
-    return position;
+  #log(stream: Stream<unknown>, event: { type: string }): StoredEntry {
+    const entry = appendEntry(stream, event, this.now, this.#lastPosition + this.entries.length + 1);
+    this.entries.push(entry);
+    return entry;
   }
 
-  #note(operation: Operation, changes: Change[], position: number): void {
-    stamp(changes, position);
+  #note(operation: Operation, changes: Change[], entry: StoredEntry): void {
+    stamp(operation, changes, entry);
     const noted = this.changes.get(operation) ?? [];
     for (const change of changes) noted.push(change);
     this.changes.set(operation, noted);

@@ -3,6 +3,7 @@ export interface StoredEntry {
   position: number;
   stream: string;
   seq: number;
+  at: number;
   /** The exact text that was hashed. */
   link: string;
   erasable: string | null;
@@ -18,14 +19,18 @@ export interface Listing {
   wakeAt: number | null;
 }
 
-/** `reply`: by idempotency key. `task`: a node, by agent and task id. `secret`: encrypted, by credential. */
-export type LookupKind = 'reply' | 'task' | 'secret' | 'setting';
+/**
+ * `reply` is by idempotency key, `task` names a node by agent and task id, `secret` is an encrypted
+ * credential, `transcript` is by node, and `notice` marks what a webhook has been told.
+ */
+export type LookupKind = 'reply' | 'task' | 'secret' | 'transcript' | 'notice';
 
 export interface Lookup {
   kind: LookupKind;
   key: string;
   /** Null deletes it. */
   value: string | null;
+  at: number;
 }
 
 export interface Commit {
@@ -33,21 +38,56 @@ export interface Commit {
   listings: Listing[];
   lookups: Lookup[];
   holders: { agent: string; operationId: string }[];
+  /** The gateway's access log. `row` is JSON. */
+  access: { operationId: string; at: number; row: string }[];
+}
+
+/** Positions above `after` and below `before`. */
+export interface Search {
+  after: number;
+  before: number;
+  text?: string;
+  stream?: string;
+  since?: number;
+  until?: number;
+  limit: number;
+}
+
+/** What replicas need of a database that they share. */
+export interface Sharing {
+  /** Keeps other replicas from appending, until `append` or `unlock`. */
+  lock(): Promise<void>;
+  unlock(): Promise<void>;
+  /** Only a hint: it can be missed. */
+  onAppend(listener: () => void): void;
+  /** True on one replica at a time, which does the background work. */
+  lead(): Promise<boolean>;
+  /** Shares when each key was last heard from here, and returns the recent news of other replicas. */
+  exchange(heard: Map<string, number>): Promise<Map<string, number>>;
 }
 
 /** All that the authority needs of a database. It holds no rules. */
 export interface Store {
+  readonly sharing?: Sharing;
   /** All or nothing, and durable by the time it resolves. */
   append(commit: Commit): Promise<void>;
-  read(stream: string): Promise<StoredEntry[]>;
+  read(stream: string, fromSeq: number, limit: number): Promise<StoredEntry[]>;
   /** Entries of every stream after a position, in order. */
   follow(after: number, limit: number): Promise<StoredEntry[]>;
-  last(): Promise<StoredEntry | undefined>;
+  /** Newest first. */
+  at(positions: number[]): Promise<StoredEntry[]>;
+  /** Newest first. */
+  search(search: Search): Promise<StoredEntry[]>;
+  /** Of one stream, or of all. */
+  last(stream?: string): Promise<StoredEntry | undefined>;
   lookup(kind: LookupKind, key: string): Promise<string | undefined>;
+  /** Those of the keys that have a value. */
+  lookups(kind: LookupKind, keys: string[]): Promise<Map<string, string>>;
   /** Operations changed after a position, the latest first. */
   changedAfter(position: number): Promise<string[]>;
   dueBy(time: number): Promise<string[]>;
   /** Operations in which the agent has a node, and that changed at or after a time. */
   heldBy(agent: string, since: number): Promise<string[]>;
+  access(operationId: string): Promise<string[]>;
   close(): Promise<void>;
 }

@@ -92,7 +92,11 @@ export async function listUsers(command: Command): Promise<void> {
 
 export async function addUser(command: Command): Promise<void> {
   const role = command.opts<{ role: string }>().role.trim().toLowerCase() as Role;
-  const user = await call(command, 'addUser', { name: nameOf(command), role });
+  const user = await call(command, 'addUser', {
+    name: nameOf(command),
+    role,
+    groups: command.opts<{ group?: string[] }>().group,
+  });
   print(command, user, ({ name, token }) => [`The token of ${name}, shown only now:`, token]);
 }
 

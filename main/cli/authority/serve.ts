@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { resolve } from 'node:path';
+
 import type { Command } from 'commander';
 import { readConfig } from '../../authority/config.ts';
 import { startAuthority } from '../../authority/start.ts';
@@ -17,7 +17,7 @@ export async function serve(command: Command): Promise<void> {
     adminToken,
     secret: process.env.BELAY_SECRET?.trim() || undefined,
     config: config === undefined ? undefined : readConfig(config),
-    database: database === undefined ? undefined : sqliteFileOf(database.trim()),
+    database: database?.trim(),
   }).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'EADDRINUSE'
       ? new Error(`Port ${port} is in use. Choose another with --port.`)
@@ -28,11 +28,4 @@ export async function serve(command: Command): Promise<void> {
   print(command, { url: authority.url }, ({ url }) => `The authority is listening on ${url}`);
   await ended;
   await authority.close();
-}
-
-function sqliteFileOf(database: string): string {
-  const path = database.replace(/^(sqlite|file):(\/\/)?/i, '');
-  const scheme = /^([a-z][\w+]+):\/\//i.exec(path)?.[1];
-  if (scheme) throw new Error(`--database takes a SQLite file. ${scheme} is not supported.`);
-  return resolve(path);
 }

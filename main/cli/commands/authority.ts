@@ -38,7 +38,7 @@ export function addAuthorityCommands(program: Command): void {
     .command('authority')
     .description('run the server that keeps the record of delegations, on loopback')
     .option('--port <number>', 'the port; 0 takes any free one', wholeNumber, DEFAULT_PORT)
-    .option('--database <url>', 'a SQLite file, as a path or a sqlite: URL')
+    .addOption(new Option('--database <url>', 'a postgres:// URL, or a SQLite file').env('BELAY_DATABASE'))
     .option('--config <file>', 'gates and credentials, in YAML or JSON')
     .addHelpText('after', '\nExample:\n  belay authority --config belay.yaml')
     .action(async function () {
@@ -94,7 +94,8 @@ function addUserCommands(users: Command): void {
   administering(users, 'list', 'listUsers', 'belay users list').description('list the people');
   administering(users, 'add <name>', 'addUser', example)
     .description('register a person, and print their token')
-    .requiredOption('--role <role>', 'viewer, approver, commander or admin');
+    .requiredOption('--role <role>', 'viewer, approver, commander or admin')
+    .option('--group <name>', 'an approver group; repeat for more', collect);
   administering(users, 'remove <name>', 'removeUser', 'belay users remove commander@example.com').description(
     'remove a person; their token stops working at once',
   );

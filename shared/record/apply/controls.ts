@@ -39,6 +39,12 @@ export function applyControl(operation: Operation, event: ControlEvent, at: numb
       return [node];
     case 'attested':
       return attest(operation, node, { by: event.by, reason: event.reason, at }, event.credentials);
+    case 'noted':
+      operation.notes.push({ nodeId: node.id, by: event.by, text: event.text, at });
+      return [node];
+    case 'retried':
+      operation.retries += 1;
+      return [node];
     case 'contradicted':
       retally(node, () => (node.attestation = null));
       operation.toCancel.add(node);

@@ -1,6 +1,6 @@
 import { schedule } from '../deadlines.ts';
 import { taskEnded } from '../derive.ts';
-import type { Asked, EffectDeclared, EffectEvent, EffectReconciled } from '../events.ts';
+import type { Answered, Asked, EffectDeclared, EffectEvent, EffectReconciled } from '../events.ts';
 import type { EffectState } from '../facts.ts';
 import { argsOf, find } from '../state.ts';
 import type { Change, Effect, Operation, Request } from '../state.ts';
@@ -12,13 +12,9 @@ export function applyEffect(operation: Operation, event: EffectEvent, at: number
       return [declare(operation, event, at)];
     case 'asked':
       return ask(operation, event, at);
-    case 'answered': {
-      const request = find(operation.requests, event.request);
-      request.decision = { answer: event.answer, text: event.text, by: event.by, at };
-      const state = event.answer === 'approve' ? 'queued' : 'rejected';
-      const verb = event.answer === 'approve' ? 'Approved' : 'Rejected';
-      return conclude(operation, request, state, `${verb} by ${event.by}${event.text && `: ${event.text}`}`);
-    }
+    case 'answered':
+    case 'endorsed':
+      return answer(operation, event, at);
     case 'request-expired': {
       const request = find(operation.requests, event.request);
       request.expired = true;
@@ -84,6 +80,9 @@ function ask(operation: Operation, event: Asked, at: number): Change[] {
     digest: event.content.digest,
     askedAt: at,
     deadline: event.deadline,
+    schema: event.content.schema,
+    quorums: event.quorums ?? [],
+    approvals: [],
     decision: null,
     expired: false,
     overtaken: false,
@@ -95,6 +94,35 @@ function ask(operation: Operation, event: Asked, at: number): Change[] {
   const changes = effect ? move(effect, 'awaiting-approval', null) : [request];
   schedule(operation, request);
   return changes;
+}
+
+function answer(operation: Operation, event: Answered, at: number): Change[] {
+  const request = find(operation.requests, event.request);
+  const { by, groups, device, decidedAt, content } = event;
+  const decision = {
+    answer: event.answer,
+    text: content.text,
+    data: content.data,
+    by,
+    groups,
+    device,
+    decidedAt,
+    at,
+  };
+  if (event.answer === 'approve') request.approvals = [...request.approvals, decision];
+  if (event.type === 'endorsed') return [request];
+  request.decision = decision;
+  const reason = content.text && `: ${content.text}`;
+  if (event.answer === 'approve') {
+    const approvers = request.approvals.map((approval) => approval.by).join(' and ');
+    return conclude(operation, request, 'queued', `Approved by ${approvers}${reason}`);
+  }
+  return conclude(
+    operation,
+    request,
+    'rejected',
+    `${event.answer === 'revise' ? 'Sent back' : 'Rejected'} by ${by}${reason}`,
+  );
 }
 
 /** Whatever became of a request, its task is woken to hear it. */

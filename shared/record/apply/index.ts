@@ -12,14 +12,23 @@ export function createOperation(event: Opened, at: number): Operation {
     root,
     owner: event.owner,
     leaseSeconds: event.leaseSeconds,
+    requesters: [
+      ...new Set([event.by, event.owner, event.caller ?? event.by].map((name) => name.toLowerCase())),
+    ],
+    firstMessage: event.content?.message ?? null,
     compensates: event.compensates ?? null,
+    head: { length: 0, hash: '' },
     updatedAt: at,
     nodes: new Map([[root.id, root]]),
     effects: new Map(),
     requests: new Map(),
     credentials: new Map(),
     holds: new Map(),
-    agents: new Set([root.agent]),
+    agents: new Map([[root.agent, { running: 0, level: null, refusals: null }]]),
+    notes: [],
+    burst: null,
+    retries: 0,
+    activity: new Map([[Math.floor(at / 1000), 1]]),
     firstStop: null,
     toSweep: new Set(),
     toCancel: new Set(),
@@ -34,6 +43,8 @@ export function createOperation(event: Opened, at: number): Operation {
 export function apply(operation: Operation, event: OperationEvent, at: number): Change[] {
   const changes = dispatch(operation, event, at);
   operation.updatedAt = at;
+  const second = Math.floor(at / 1000);
+  operation.activity.set(second, (operation.activity.get(second) ?? 0) + 1);
   for (const change of changes) if (change.kind === 'node' || change.kind === 'effect') change.updatedAt = at;
   return changes;
 }
@@ -46,6 +57,7 @@ function dispatch(operation: Operation, event: OperationEvent, at: number): Chan
     case 'run-returned':
     case 'lease-lapsed':
     case 'cancellation':
+    case 'refused':
       return applyWork(operation, event, at);
     case 'effect-declared':
     case 'effect-started':
@@ -54,6 +66,7 @@ function dispatch(operation: Operation, event: OperationEvent, at: number): Chan
     case 'effect-reconciled':
     case 'asked':
     case 'answered':
+    case 'endorsed':
     case 'request-expired':
       return applyEffect(operation, event, at);
     case 'credential-issued':

@@ -1,6 +1,6 @@
 import { noCounts } from '../counts.ts';
 import { schedule } from '../deadlines.ts';
-import { requestState, stopOver, taskEnded } from '../derive.ts';
+import { isRunning, requestState, stopOver, taskEnded } from '../derive.ts';
 import type {
   CancellationReported,
   Delegated,
@@ -14,6 +14,9 @@ import type { Limits } from '../limits.ts';
 import { find } from '../state.ts';
 import type { Change, Node, Operation, Run } from '../state.ts';
 import { marksOf, retally, tally } from '../tally.ts';
+
+const BURST_SIBLINGS = 50;
+const BURST_WITHIN_MS = 10_000;
 
 export function createNode(event: Opened | Delegated, parent: Node | null, limits: Limits, at: number): Node {
   const node: Node = {
@@ -35,6 +38,7 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
     taskId: null,
     contextId: null,
     identity: null,
+    traceId: null,
     claimed: false,
     runs: [],
     ending: null,
@@ -46,6 +50,8 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
     cancelAttempt: null,
     attestation: null,
     distrustedSince: null,
+    refusals: null,
+    history: [],
     effects: [],
     requests: [],
     credentials: [],
@@ -62,10 +68,47 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
 export function applyWork(operation: Operation, event: WorkEvent, at: number): Change[] {
   if (event.type === 'delegated') return [addChild(operation, event, at)];
   if (event.type === 'cancellation') {
-    return event.nodes.map((id) => noteCancellation(operation, find(operation.nodes, id), event, at));
+    const nodes = event.nodes.map((id) => find(operation.nodes, id));
+    return nodes.flatMap((node) =>
+      tracking(operation, node, () => [noteCancellation(operation, node, event, at)]),
+    );
   }
   const node = find(operation.nodes, event.node);
+  return tracking(operation, node, () => applyToNode(operation, node, event, at));
+}
+
+/** Keeps what depends on a node beginning or ending: its agent's workload, and which children are orphans. */
+function tracking(operation: Operation, node: Node, change: () => Change[]): Change[] {
+  const [wasRunning, hadEnded] = [isRunning(node), taskEnded(node)];
+  const changes = change();
+  const workload = find(operation.agents, node.agent);
+  workload.running += Number(isRunning(node)) - Number(wasRunning);
+  if (node.claimed) workload.level = node.level;
+  if (hadEnded || !taskEnded(node)) return changes;
+  const orphans = node.children.filter(isRunning);
+  for (const orphan of orphans) tally(orphan, ['orphans'], 1);
+  return [...changes, ...orphans];
+}
+
+function applyToNode(
+  operation: Operation,
+  node: Node,
+  event: Exclude<WorkEvent, Delegated | CancellationReported>,
+  at: number,
+): Change[] {
   switch (event.type) {
+    case 'refused': {
+      const { count, detail } = event;
+      for (const counter of [node, find(operation.agents, node.agent)]) {
+        counter.refusals = { count: (counter.refusals?.count ?? 0) + count, at, detail };
+      }
+      tally(
+        node,
+        [event.code === 'stopped' || event.code === 'expired' ? 'refusedAfterStop' : 'refusals'],
+        count,
+      );
+      return [node];
+    }
     case 'run-opened':
       return openRun(operation, node, event, at);
     case 'task-bound':
@@ -86,7 +129,10 @@ function addChild(operation: Operation, event: Delegated, at: number): Node {
   const parent = find(operation.nodes, event.parent);
   const node = createNode(event, parent, event.limits ?? parent.limits, at);
   operation.nodes.set(node.id, node);
-  operation.agents.add(node.agent);
+  if (!operation.agents.has(node.agent))
+    operation.agents.set(node.agent, { running: 0, level: null, refusals: null });
+  const earlier = parent.children.at(-BURST_SIBLINGS);
+  if (earlier && at - earlier.createdAt <= BURST_WITHIN_MS) operation.burst = { nodeId: parent.id, at };
   schedule(operation, node);
   return node;
 }
@@ -95,6 +141,7 @@ function bindTask(node: Node, binding: TaskBinding): void {
   node.taskId ??= binding.taskId ?? null;
   node.contextId ??= binding.contextId ?? null;
   node.identity ??= binding.identity ?? null;
+  node.traceId ??= binding.traceId ?? null;
 }
 
 function openRun(operation: Operation, node: Node, event: RunOpened, at: number): Change[] {
@@ -126,7 +173,8 @@ function returnRun(operation: Operation, node: Node, runId: string, state: RunEn
   const waiting = node.requests.filter((request) => requestState(request) === 'waiting');
   retally(node, () => {
     node.runs = node.runs.filter(({ id }) => id !== runId);
-    node.returnedAt = at;
+    // The order of the log decides whether a quarantine covers this report, even if the clock has stepped back.
+    node.returnedAt = Math.max(at, operation.updatedAt, node.distrustedSince ?? 0);
     if (!taskEnded(node)) node.ending = state;
     if (taskEnded(node) && stopOver(node)) settleCancellation(node, at);
   });

@@ -3,6 +3,7 @@ import type { OperationEvent, Signed } from '../events.ts';
 import { isPending } from '../facts.ts';
 import type { StopCause } from '../facts.ts';
 import { Refusal } from '../refusal.ts';
+import { subtree } from '../state.ts';
 import type { Effect, Node, Operation } from '../state.ts';
 import { isSettled, usableCredentials } from '../verdict.ts';
 import { requireStanding } from './admit.ts';
@@ -19,15 +20,33 @@ export function sweep(nodes: Node[], { by, reason }: Signed): OperationEvent[] {
     .flatMap((node) => node.effects)
     .filter((effect) => isPending(effect.state))
     .map((effect) => ({ type: 'effect-blocked', effect: effect.id, by, reason }));
-  const open = (node: Node): boolean => node.claimed && (node.runs.length > 0 || !taskEnded(node));
-  const toCancel = nodes
-    .filter((node) => open(node) && node.cancellation === 'not-requested')
-    .map(({ id }) => id);
-  if (toCancel.length === 0) return events;
-  const detail = 'Waiting for an answer.';
+  const toCancel = nodes.filter((node) => isOpen(node) && node.cancellation === 'not-requested');
+  return [...requestCancellation(toCancel), ...events];
+}
+
+/** Asks again every agent below the node that has not acknowledged its cancel. */
+export function retry(node: Node, by: string): OperationEvent[] {
+  const unanswered = [...subtree(node)].filter(
+    (each) => isOpen(each) && (each.cancellation === 'unreachable' || each.cancellation === 'refused'),
+  );
+  return [{ type: 'retried', node: node.id, by }, ...requestCancellation(unanswered)];
+}
+
+function isOpen(node: Node): boolean {
+  return node.claimed && (node.runs.length > 0 || !taskEnded(node));
+}
+
+function requestCancellation(nodes: Node[]): OperationEvent[] {
+  if (nodes.length === 0) return [];
+  const ids = nodes.map(({ id }) => id);
   return [
-    { type: 'cancellation', nodes: toCancel, outcome: 'requested', fromGuard: false, detail },
-    ...events,
+    {
+      type: 'cancellation',
+      nodes: ids,
+      outcome: 'requested',
+      fromGuard: false,
+      detail: 'Waiting for an answer.',
+    },
   ];
 }
 

@@ -10,7 +10,7 @@ import type { Effect, Node, Operation } from '../state.ts';
 import { admitNode, admitRun, admitScope, admitUse, refuseLimit } from './admit.ts';
 import { gatesOn } from './gates.ts';
 import { askApproval } from './requests.ts';
-import type { AskingRules } from './requests.ts';
+import type { AskingRules, Wish } from './requests.ts';
 import type { Holder } from './work.ts';
 
 export interface Declaration {
@@ -20,7 +20,7 @@ export interface Declaration {
   args: Json;
   cost: number;
   /** The agent's own wish for approval. It can add a gate, never remove one. */
-  approval?: { question?: string; deadlineSeconds?: number };
+  approval?: Wish;
   compensation?: { action: string; agent?: string; scope?: string; args?: Json };
   dueAt?: number;
   timeoutSeconds?: number;
@@ -34,10 +34,9 @@ export function declare(holder: Holder, wanted: Declaration, rules: AskingRules)
   if (operation.effects.size >= MAX_EFFECTS) refuseLimit('effects', MAX_EFFECTS);
   admitUse(node, 'work', (above) => above.work + wanted.cost);
   const declared = describe(node, wanted);
-  const gates = gatesOn(rules.gates, wanted.scope);
+  const gates = gatesOn(rules.gates, wanted.scope, wanted.args);
   if (gates.length === 0 && !wanted.approval) return [declared];
-  const deadlines = [...gates, wanted.approval].map((rule) => rule?.deadlineSeconds ?? Infinity);
-  return [declared, askApproval(node, declared, wanted.approval?.question, Math.min(...deadlines), rules)];
+  return [declared, askApproval(node, declared, wanted.approval ?? {}, gates, rules)];
 }
 
 function describe(node: Node, wanted: Declaration): EffectDeclared {

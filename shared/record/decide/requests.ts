@@ -1,9 +1,9 @@
 import { requestState } from '../derive.ts';
-import type { Asked, EffectDeclared, OperationEvent, Proposal } from '../events.ts';
-import type { Answer } from '../facts.ts';
+import type { Answered, Asked, EffectDeclared, OperationEvent, Proposal, Quorum } from '../events.ts';
+import type { Answer, Json } from '../facts.ts';
 import { MAX_WAITING_REQUESTS_PER_NODE } from '../limits.ts';
 import { Refusal } from '../refusal.ts';
-import type { Node, Request } from '../state.ts';
+import type { Node, Operation, Request } from '../state.ts';
 import { refuseLimit, requireLiveRun, requireStanding } from './admit.ts';
 import type { Gate } from './gates.ts';
 import type { Holder } from './work.ts';
@@ -20,32 +20,44 @@ export interface AskingRules {
 export interface Question {
   question: string;
   proposal?: Proposal;
+  /** A JSON Schema for the data of a reply. */
+  schema?: Json;
   answers: Answer[];
+}
+
+/** An agent's own wish for approval. */
+export interface Wish {
+  question?: string;
+  deadlineSeconds?: number;
 }
 
 /** Allowed under a hold: a question is no new work, and the task must be able to park. */
 export function ask({ node, runId }: Holder, question: Question, rules: AskingRules): OperationEvent[] {
   requireLiveRun(node, runId);
-  return [register(node, question, undefined, node.expiresAt, rules)];
+  return [register(node, question, { deadline: node.expiresAt }, rules)];
 }
 
+/** Where several gates apply, every quorum must be met, by the earliest deadline. */
 export function askApproval(
   node: Node,
-  { effect, action, scope, content }: EffectDeclared,
-  words: string | undefined,
-  deadlineSeconds: number,
+  declared: EffectDeclared,
+  wish: Wish,
+  gates: Gate[],
   rules: AskingRules,
 ): Asked {
+  const { effect, action, scope, content } = declared;
   const question: Question = {
-    question: words ?? `May ${node.agent} run ${action}?`,
+    question: wish.question ?? `May ${node.agent} run ${action}?`,
     proposal: { action, scope, args: content.args },
-    answers: ['approve', 'reject'],
+    answers: ['approve', 'reject', 'revise'],
   };
+  const seconds = Math.min(...[wish, ...gates].map(({ deadlineSeconds }) => deadlineSeconds ?? Infinity));
+  const deadline = Math.min(node.expiresAt, rules.now + seconds * 1000);
+  const quorums = gates.map(({ group, quorum = 1 }) => ({ group, count: quorum }));
   return register(
     node,
     question,
-    effect,
-    Math.min(node.expiresAt, rules.now + deadlineSeconds * 1000),
+    { effect, deadline, quorums: quorums.length > 0 ? quorums : undefined },
     rules,
   );
 }
@@ -53,8 +65,7 @@ export function askApproval(
 function register(
   node: Node,
   asked: Question,
-  effect: string | undefined,
-  deadline: number,
+  terms: Pick<Asked, 'effect' | 'deadline' | 'quorums'>,
   rules: AskingRules,
 ): Asked {
   const crowded =
@@ -62,20 +73,39 @@ function register(
     node.requests.filter((request) => requestState(request) === 'waiting').length >=
       MAX_WAITING_REQUESTS_PER_NODE;
   if (crowded) refuseLimit('requests', MAX_WAITING_REQUESTS_PER_NODE);
-  const { question, proposal, answers } = asked;
-  const digest = rules.digestOf({ id: rules.requestId, effectId: effect, question, proposal, deadline });
-  const content = { question, digest, proposal: effect ? undefined : proposal };
-  return { type: 'asked', request: rules.requestId, node: node.id, effect, answers, deadline, content };
+  const { question, proposal, schema, answers } = asked;
+  const { effect: effectId, deadline } = terms;
+  const digest = rules.digestOf({ id: rules.requestId, effectId, question, proposal, schema, deadline });
+  const content = { question, digest, schema, proposal: effectId ? undefined : proposal };
+  return { type: 'asked', request: rules.requestId, node: node.id, answers, ...terms, content };
 }
 
-export interface Ruling {
-  digest: string;
-  answer: Answer;
-  text: string;
-  by: string;
+export type Ruling = Omit<Answered, 'type' | 'request'> & { digest: string };
+
+export function decide(
+  operation: Operation,
+  request: Request,
+  { digest, ...ruling }: Ruling,
+): OperationEvent[] {
+  // One signed decision can arrive twice: from an exported file, and from the outbox that it was made in.
+  const same = ({ device, decidedAt, answer }: Pick<Ruling, 'device' | 'decidedAt' | 'answer'>): boolean =>
+    device === ruling.device && decidedAt === ruling.decidedAt && answer === ruling.answer;
+  if (digest === request.digest && [...request.approvals, request.decision ?? []].flat().some(same))
+    return [];
+  requireOpen(request);
+  if (digest !== request.digest) {
+    throw new Refusal('mismatch', 'This is not the request that you were shown.', { field: 'digest' });
+  }
+  requireComplete(request, ruling);
+  requireEligible(operation, request, ruling);
+  const approvers = [...request.approvals, ruling];
+  const met = ({ group, count }: Quorum): boolean =>
+    approvers.filter((each) => isIn(group, each)).length >= count;
+  const settles = ruling.answer !== 'approve' || request.quorums.every(met);
+  return [{ type: settles ? 'answered' : 'endorsed', request: request.id, ...ruling }];
 }
 
-export function decide(request: Request, { digest, answer, text, by }: Ruling): OperationEvent[] {
+function requireOpen(request: Request): void {
   const { decision } = request;
   if (decision) {
     throw new Refusal('already_decided', `${decision.by} already answered: ${decision.answer}.`, {
@@ -86,16 +116,40 @@ export function decide(request: Request, { digest, answer, text, by }: Ruling): 
   const state = requestState(request);
   if (state === 'expired') throw new Refusal('expired', 'The deadline of this request has passed.');
   if (state === 'closed') throw new Refusal('finished', 'The agent is no longer asking this.');
-  if (digest !== request.digest) {
-    throw new Refusal('mismatch', 'This is not the request that you were shown.', { field: 'digest' });
+}
+
+function requireComplete({ answers }: Request, { answer, content }: Omit<Ruling, 'digest'>): void {
+  if (!answers.includes(answer)) {
+    throw new Refusal('invalid_request', `This request takes ${answers.join(' or ')}.`, { field: 'answer' });
   }
-  if (!request.answers.includes(answer)) {
-    throw new Refusal('invalid_request', `This request takes ${request.answers.join(' or ')}.`, {
-      field: 'answer',
-    });
-  }
-  if (answer !== 'approve' && text.trim() === '') {
+  if (answer !== 'approve' && content.text.trim() === '' && content.data === undefined) {
     throw new Refusal('invalid_request', `To ${answer}, give some text.`, { field: 'text' });
   }
-  return [{ type: 'answered', request: request.id, answer, text, by }];
+}
+
+/** A requester may still say no to their own request. */
+function requireEligible({ requesters }: Operation, request: Request, ruling: Omit<Ruling, 'digest'>): void {
+  const { quorums, approvals } = request;
+  if (quorums.length === 0) return;
+  const name = ruling.by.toLowerCase();
+  if (requesters.includes(name)) {
+    if (ruling.answer !== 'approve') return;
+    throw new Refusal('forbidden', 'You opened or own this operation, so someone else must approve it.');
+  }
+  if (!quorums.some(({ group }) => isIn(group, ruling))) {
+    throw new Refusal(
+      'forbidden',
+      `This needs a member of ${quorums.map(({ group }) => group).join(' or ')}.`,
+    );
+  }
+  const earlier = approvals.find(({ by }) => by.toLowerCase() === name);
+  if (earlier && ruling.answer === 'approve') {
+    throw new Refusal('already_decided', 'You have approved this already, and one person counts once.', {
+      decision: earlier,
+    });
+  }
+}
+
+function isIn(group: string | undefined, { groups }: { groups: string[] }): boolean {
+  return group === undefined || groups.includes(group);
 }

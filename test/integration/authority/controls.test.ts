@@ -153,8 +153,7 @@ describe('expiry', () => {
     const root = await authority.begin({ ttlSeconds: 100 });
     await finish(root, 'completed');
     await authority.restart(async () => authority.advance(101));
-    const lastEvent = async () =>
-      (await authority.admin('record', undefined, root.id)).events.at(-1).event.type;
+    const lastEvent = async () => (await authority.record(root.id)).events.at(-1).event.type;
     await expect.poll(lastEvent).toBe('expired');
     expect(await authority.status(root.id)).toMatchObject({ verdict: 'finished', stop: null });
   });

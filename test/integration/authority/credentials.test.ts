@@ -97,32 +97,35 @@ test('a token that only expires is exposure until its end time', async () => {
   expect((await root()).credentials).toBe('expired');
 });
 
-test('no file of the authority holds a secret in the clear', async () => {
-  const { token } = await credential({ name: 'warehouse' });
-  const { ticket } = await authority.call(
-    'declareEffect',
-    run.token,
-    { action: 'a', scope: 'warehouse:read' },
-    { idempotencyKey: 'k' },
-  );
-  const secrets = [
-    token,
-    ticket,
-    run.token,
-    run.grant,
-    ADMIN_TOKEN,
-    await authority.agent('worker'),
-    issuer.oauth.clientSecret,
-  ];
-  await authority.restart(async () => {
-    const folder = join(authority.home, 'authority');
-    const stored = readdirSync(folder)
-      .map((name) => readFileSync(join(folder, name), 'latin1'))
-      .join();
-    expect(stored).toContain(run.id);
-    for (const secret of secrets) expect(stored).not.toContain(secret);
-  });
-});
+test.runIf(process.env.BELAY_TEST_STORE !== 'postgres')(
+  'no file of the authority holds a secret in the clear',
+  async () => {
+    const { token } = await credential({ name: 'warehouse' });
+    const { ticket } = await authority.call(
+      'declareEffect',
+      run.token,
+      { action: 'a', scope: 'warehouse:read' },
+      { idempotencyKey: 'k' },
+    );
+    const secrets = [
+      token,
+      ticket,
+      run.token,
+      run.grant,
+      ADMIN_TOKEN,
+      await authority.agent('worker'),
+      issuer.oauth.clientSecret,
+    ];
+    await authority.restart(async () => {
+      const folder = join(authority.home, 'authority');
+      const stored = readdirSync(folder)
+        .map((name) => readFileSync(join(folder, name), 'latin1'))
+        .join();
+      expect(stored).toContain(run.id);
+      for (const secret of secrets) expect(stored).not.toContain(secret);
+    });
+  },
+);
 
 test('introspection tells an API gateway what a claim token may do now', async () => {
   const introspect = (token, password = ADMIN_TOKEN) =>

@@ -164,7 +164,7 @@ describe('standing policies', () => {
     const run = await claim('portal');
     await check(run, 'files:read:/a');
     expect(await refusal(authority.delegate(run))).toMatchObject({ limit: 'children' });
-    const { events } = await authority.admin('record', undefined, run.id);
+    const { events } = await authority.record(run.id);
     expect(events[0].event).toMatchObject({
       owner: 'legal@example.com',
       by: expect.stringContaining('portal'),

@@ -1,14 +1,12 @@
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { digestOf } from '../../../main/audit/chain.ts';
-import { ADMIN_TOKEN, refusal, startTestAuthority } from '../../support/authority.ts';
+
+import { refusal, startTestAuthority } from '../../support/authority.ts';
 
 const args = { amount: 40, payee: 'Example Supplies' };
 let authority;
 let run;
 beforeEach(async () => {
-  authority = await startTestAuthority({
-    config: { gates: [{ scope: 'payments:send', deadlineSeconds: 600 }] },
-  });
+  authority = await startTestAuthority();
   run = await authority.begin({ taskId: 'task', leaseSeconds: 3600, ttlSeconds: 7200 });
 });
 afterEach(() => authority.close());
@@ -20,18 +18,6 @@ const start = ({ id, ticket }, sent = args, idempotencyKey) =>
 const report = ({ id, ticket }, outcome) => authority.call('reportEffect', ticket, { outcome }, { id });
 const effectRow = async ({ id }) =>
   (await authority.status(run.id)).effects.find((effect) => effect.id === id);
-
-async function first(stream, bearer, pick) {
-  for await (const message of authority.client.follow(stream, { bearer }))
-    if (pick(message)) return pick(message);
-  throw new Error('The stream ended.');
-}
-const requestOf = (id) =>
-  first('changes', ADMIN_TOKEN, ({ requests }) => requests.find((request) => request.id === id));
-async function decide(requestId, answer, bearer = ADMIN_TOKEN) {
-  const { digest } = await requestOf(requestId);
-  return authority.call('decide', bearer, { digest, answer, text: 'A reason' }, { id: requestId });
-}
 
 describe('the ledger', () => {
   test('a ticket starts its own effect, with the declared arguments, once', async () => {
@@ -94,7 +80,7 @@ describe('the ledger', () => {
       ['done', 'compensated', 'reconciled'],
     ]) {
       const linked = await authority.admin('compensateEffect', { reason: 'Paid in error' }, effect.id);
-      const order = await first(
+      const order = await authority.first(
         'control',
         await authority.agent('worker'),
         ({ compensate }) => compensate[0],
@@ -116,76 +102,5 @@ describe('the ledger', () => {
     const narrow = await authority.child(run, { scopes: ['free'] });
     const sly = declare({ compensation: { action: 'undo', scope: 'admin:*' } }, narrow);
     expect(await refusal(sly)).toMatchObject({ code: 'scope_exceeded' });
-  });
-});
-
-describe('gates', () => {
-  test('an agent can neither skip nor approve its own', async () => {
-    expect(await refusal(authority.call('check', run.token, { scope: 'payments:send' }))).toMatchObject({
-      code: 'approval_required',
-    });
-    for (const scope of ['payments:send', 'payments:*']) {
-      const effect = await declare({ scope, approval: false });
-      expect(await refusal(start(effect))).toMatchObject({ code: 'awaiting_approval' });
-      for (const bearer of [run.token, effect.ticket, await authority.agent('worker')]) {
-        expect(await refusal(decide(effect.requestId, 'approve', bearer))).toMatchObject({ status: 401 });
-      }
-    }
-  });
-
-  test('a decision applies to the exact request that was seen, once', async () => {
-    const [effect, twin] = [await declare({ approval: 'May I?' }), await declare({ approval: 'May I?' })];
-    const { id, effectId, question, proposal, deadline, digest } = await requestOf(effect.requestId);
-    expect(digest).toBe(digestOf({ id, effectId, question, proposal, deadline }));
-    const misdirected = authority.admin('decide', { digest, answer: 'approve' }, twin.requestId);
-    expect(await refusal(misdirected)).toMatchObject({ code: 'mismatch' });
-    await decide(id, 'approve');
-    expect(await refusal(decide(id, 'reject'))).toMatchObject({
-      code: 'already_decided',
-      decision: { answer: 'approve' },
-    });
-    await start(effect);
-    expect(await refusal(start(twin))).toMatchObject({ code: 'awaiting_approval' });
-  });
-
-  test('a stop beats an approval, in either order', async () => {
-    const [approved, waiting] = [await declare({ approval: true }), await declare({ approval: true })];
-    await decide(approved.requestId, 'approve');
-    await authority.stop(run.id);
-    expect(await refusal(start(approved))).toMatchObject({ code: 'stopped' });
-    expect(await refusal(decide(waiting.requestId, 'approve'))).toMatchObject({ code: 'stopped' });
-  });
-
-  test('the deadline binds both the decision and the start', async () => {
-    const wish = { scope: 'payments:send', approval: { deadlineSeconds: 5000 } };
-    const [approved, waiting] = [await declare(wish), await declare(wish)];
-    await decide(approved.requestId, 'approve');
-    authority.advance(601);
-    expect(await refusal(start(approved))).toMatchObject({ code: 'blocked' });
-    expect(await refusal(decide(waiting.requestId, 'approve'))).toMatchObject({ code: 'expired' });
-  });
-
-  test('a resume waits until the task is parked, is sent until it is taken, and is taken once', async () => {
-    const key = await authority.agent('worker');
-    const effect = await declare({ approval: true });
-    const resume = () => authority.call('openRun', key, { taskId: 'task', resume: effect.requestId });
-    const orders = async () => (await first('control', key, (message) => message)).resume;
-    expect(await refusal(resume())).toMatchObject({ code: 'awaiting_approval' });
-    await decide(effect.requestId, 'reject');
-    expect(await orders()).toEqual([]);
-    await authority.call('finish', run.token, { state: 'input-required' });
-    await authority.restart();
-    await expect.poll(orders).toMatchObject([{ taskId: 'task', decision: { answer: 'reject' } }]);
-    await resume();
-    expect(await refusal(resume())).toMatchObject({ code: 'already_resumed' });
-    expect(await orders()).toEqual([]);
-    expect(await refusal(start(effect))).toMatchObject({ code: 'rejected' });
-  });
-
-  test('a question that the task has moved on from takes no answer', async () => {
-    const { id } = await authority.call('ask', run.token, { question: 'Which region?' });
-    await authority.call('finish', run.token, { state: 'input-required' });
-    await authority.call('openRun', await authority.agent('worker'), { taskId: 'task' });
-    expect(await refusal(decide(id, 'reply'))).toMatchObject({ code: 'finished' });
   });
 });

@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { Client } from 'undici';
 import { afterEach, beforeEach, expect, test } from 'vitest';
@@ -69,11 +67,9 @@ test("a read carries the gateway's secret and none of the agent's, and goes to t
   ]);
   expect(Object.keys(seen[0].headers).toSorted()).toEqual(['authorization', 'connection', 'host']);
   expect(await effects()).toEqual([]);
-  const accessLog = () =>
-    JSON.parse(readFileSync(join(authority.home, 'authority/gateway-access.jsonl'), 'utf8'));
   await expect
-    .poll(accessLog)
-    .toMatchObject({ node: run.id, scope: 'files:read:/legal/q4 ?.pdf', status: 200, bytes: 2 });
+    .poll(() => authority.admin('access', undefined, run.id))
+    .toMatchObject([{ nodeId: run.id, scope: 'files:read:/legal/q4 ?.pdf', status: 200, bytes: 2 }]);
 });
 
 test.each([
@@ -147,11 +143,11 @@ test('a stop cuts open transfers in both directions, and denies the credential',
 test('a gated call goes through once, and only as it was approved', async () => {
   const pay = (amount) => through('POST', '/pay', { body: `{"amount":${amount}}` });
   expect([await codeOf(pay(40)), await codeOf(pay(40))]).toEqual(['awaiting_approval', 'awaiting_approval']);
-  for await (const { requests } of authority.client.follow('changes', { bearer: ADMIN_TOKEN })) {
-    expect(requests).toMatchObject([{ proposal: { args: { body: '{"amount":40}' } } }]);
-    await authority.admin('decide', { digest: requests[0].digest, answer: 'approve' }, requests[0].id);
-    break;
-  }
+  const [request] = await authority.first('changes', ADMIN_TOKEN, ({ requests }) => requests);
+  expect(request).toMatchObject({ proposal: { args: { body: '{"amount":40}' } } });
+  await (
+    await authority.device(await authority.user('approver@example.com', 'approver'))
+  ).decide(request.id, 'approve');
   expect(await codeOf(pay(4000))).toBe('awaiting_approval');
   expect((await pay(40)).statusCode).toBe(200);
   expect(await codeOf(pay(40))).toBe('awaiting_approval');

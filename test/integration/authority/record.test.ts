@@ -16,7 +16,7 @@ describe('the record', () => {
     const run = await authority.begin();
     await authority.call('declareEffect', run.token, { action: 'pay', scope: 's', args: { amount: 40 } });
     await authority.call('finish', run.token, { state: 'completed' });
-    [record, keys] = [await authority.admin('record', undefined, run.id), await authority.admin('keys')];
+    [record, keys] = [await authority.record(run.id), await authority.admin('keys')];
   });
 
   test('verifies whole, and with its arguments erased', async () => {
@@ -90,19 +90,22 @@ describe('the feeds', () => {
       ]);
   });
 
-  test('a cursor from before a restored backup resets the reader, even once the log is as long again', async () => {
-    const root = await authority.begin();
-    const [live, backup] = [join(authority.home, 'authority'), join(authority.home, 'backup')];
-    await authority.restart(async () => cpSync(live, backup, { recursive: true }));
-    await expect.poll(() => authority.delegate(root)).toBeDefined();
-    const { cursor } = await catchUp();
-    await authority.restart(async () => {
-      rmSync(live, { recursive: true });
-      cpSync(backup, live, { recursive: true });
-    });
-    await expect.poll(() => authority.delegate(root)).toBeDefined();
-    expect((await catchUp(cursor)).reset).toBe(true);
-  });
+  test.runIf(process.env.BELAY_TEST_STORE !== 'postgres')(
+    'a cursor from before a restored backup resets the reader, even once the log is as long again',
+    async () => {
+      const root = await authority.begin();
+      const [live, backup] = [join(authority.home, 'authority'), join(authority.home, 'backup')];
+      await authority.restart(async () => cpSync(live, backup, { recursive: true }));
+      await expect.poll(() => authority.delegate(root)).toBeDefined();
+      const { cursor } = await catchUp();
+      await authority.restart(async () => {
+        rmSync(live, { recursive: true });
+        cpSync(backup, live, { recursive: true });
+      });
+      await expect.poll(() => authority.delegate(root)).toBeDefined();
+      expect((await catchUp(cursor)).reset).toBe(true);
+    },
+  );
 
   test('the event stream resumes after the last id that was seen', async () => {
     const run = await authority.begin();

@@ -2,93 +2,101 @@ import { quarantine } from '../../../../shared/record/decide/controls.ts';
 import { Refusal } from '../../../../shared/record/refusal.ts';
 import { randomId } from '../../ids.ts';
 import type { Handlers } from '../handler.ts';
+import type { Operation } from '../../../../shared/record/state.ts';
+import { agentRows, exposureOf } from '../../agent-rows.ts';
+import { wakeAt } from '../../ledger/memory.ts';
 
-export const agentHandlers: Handlers<'addAgent' | 'listAgents' | 'updateAgent' | 'quarantine' | 'reinstate'> =
-  {
-    async addAgent({ ledger, keys }, { body: { name, url = null, policy = null }, caller, retry }) {
-      const keyId = await ledger.write({
-        needs: [],
-        retry,
-        run(transaction) {
-          if (transaction.directory.agents.has(name)) {
-            throw new Refusal('conflict', `An agent named ${name} already exists.`, { field: 'name' });
-          }
-          const agent = { name, url, policy, keyId: randomId() };
-          transaction.appendToDirectory({ type: 'agent-added', by: caller.name, ...agent });
-          return agent.keyId;
-        },
-      });
-      return { name, key: keys.mint('agent', keyId) };
-    },
+export const agentHandlers: Handlers<
+  'addAgent' | 'listAgents' | 'updateAgent' | 'exposure' | 'quarantine' | 'reinstate'
+> = {
+  async addAgent({ ledger, keys }, { body: { name, url = null, policy = null }, caller, retry }) {
+    const keyId = await ledger.write({
+      needs: [],
+      retry,
+      run(transaction) {
+        if (transaction.directory.agents.has(name)) {
+          throw new Refusal('conflict', `An agent named ${name} already exists.`, { field: 'name' });
+        }
+        const agent = { name, url, policy, keyId: randomId() };
+        transaction.appendToDirectory({ type: 'agent-added', by: caller.name, ...agent });
+        return agent.keyId;
+      },
+    });
+    return { name, key: keys.mint('agent', keyId) };
+  },
 
-    listAgents: ({ ledger, controlStreams }) =>
-      ledger.look(() =>
-        [...ledger.directory.agents.values()].map(({ keyId: _keyId, ...agent }) => ({
-          ...agent,
-          connected: controlStreams.isConnected(agent.name),
-        })),
-      ),
+  listAgents: (services) => services.ledger.look(() => agentRows(services)),
 
-    updateAgent: ({ ledger }, { id: name, body, caller, retry }) =>
-      ledger.write({
-        needs: [],
-        retry,
-        run(transaction) {
-          const agent = transaction.directory.agent(name);
-          const { url = agent.url, policy = agent.policy } = body;
-          transaction.appendToDirectory({ type: 'agent-updated', by: caller.name, name, url, policy });
-          return {};
-        },
-      }),
+  async exposure({ ledger }, { id: name, body }) {
+    const since = body.since ?? ledger.directory.agent(name).quarantine?.since ?? ledger.clock();
+    const open = [...ledger.operations()].filter((each) => each.agents.has(name) && wakeAt(each) === 0);
+    const operations: Operation[] = [];
+    for (const id of new Set([...open.map((each) => each.id), ...(await ledger.store.heldBy(name, since))])) {
+      operations.push(await ledger.read(id, (operation) => operation));
+    }
+    return ledger.look(() => exposureOf(name, operations));
+  },
 
-    /** One commit disables the key and stops the agent's work everywhere. */
-    async quarantine({ ledger }, { id: name, body, caller, retry }) {
-      const since = Math.min(body.since ?? Infinity, ledger.clock());
-      const act = { by: caller.name, reason: `${name} was quarantined: ${body.reason}` };
-      return ledger.write({
-        needs: await ledger.store.heldBy(name, since),
-        urgent: true,
-        retry,
-        run(transaction) {
-          const earliest = Math.min(since, transaction.directory.agent(name).quarantine?.since ?? Infinity);
-          transaction.appendToDirectory({
-            type: 'agent-quarantined',
-            name,
-            by: act.by,
-            reason: body.reason,
-            since: earliest,
-          });
-          const operations: string[] = [];
-          for (const operation of ledger.operations()) {
-            if (!operation.agents.has(name)) continue;
-            transaction.operation(operation.id);
-            const logged = transaction.entries.length;
-            transaction.append(operation, quarantine(operation, name, since, act));
-            if (transaction.entries.length > logged) operations.push(operation.id);
-          }
-          return { operations };
-        },
-      });
-    },
+  updateAgent: ({ ledger }, { id: name, body, caller, retry }) =>
+    ledger.write({
+      needs: [],
+      retry,
+      run(transaction) {
+        const agent = transaction.directory.agent(name);
+        const { url = agent.url, policy = agent.policy } = body;
+        transaction.appendToDirectory({ type: 'agent-updated', by: caller.name, name, url, policy });
+        return {};
+      },
+    }),
 
-    async reinstate({ ledger, keys }, { id: name, body, caller, retry }) {
-      const keyId = await ledger.write({
-        needs: [],
-        retry,
-        run(transaction) {
-          if (!transaction.directory.agent(name).quarantine)
-            throw new Refusal('conflict', `${name} is not quarantined.`);
-          const event = {
-            type: 'agent-reinstated',
-            name,
-            by: caller.name,
-            reason: body.reason,
-            keyId: randomId(),
-          } as const;
-          transaction.appendToDirectory(event);
-          return event.keyId;
-        },
-      });
-      return { name, key: keys.mint('agent', keyId) };
-    },
-  };
+  /** One commit disables the key and stops the agent's work everywhere. */
+  async quarantine({ ledger }, { id: name, body, caller, retry }) {
+    const since = Math.min(body.since ?? Infinity, ledger.clock());
+    const act = { by: caller.name, reason: `${name} was quarantined: ${body.reason}` };
+    return ledger.write({
+      needs: await ledger.store.heldBy(name, since),
+      urgent: true,
+      retry,
+      run(transaction) {
+        const earliest = Math.min(since, transaction.directory.agent(name).quarantine?.since ?? Infinity);
+        transaction.appendToDirectory({
+          type: 'agent-quarantined',
+          name,
+          by: act.by,
+          reason: body.reason,
+          since: earliest,
+        });
+        const operations: string[] = [];
+        for (const operation of ledger.operations()) {
+          if (!operation.agents.has(name)) continue;
+          transaction.operation(operation.id);
+          const logged = transaction.entries.length;
+          transaction.append(operation, quarantine(operation, name, since, act));
+          if (transaction.entries.length > logged) operations.push(operation.id);
+        }
+        return { operations };
+      },
+    });
+  },
+
+  async reinstate({ ledger, keys }, { id: name, body, caller, retry }) {
+    const keyId = await ledger.write({
+      needs: [],
+      retry,
+      run(transaction) {
+        if (!transaction.directory.agent(name).quarantine)
+          throw new Refusal('conflict', `${name} is not quarantined.`);
+        const event = {
+          type: 'agent-reinstated',
+          name,
+          by: caller.name,
+          reason: body.reason,
+          keyId: randomId(),
+        } as const;
+        transaction.appendToDirectory(event);
+        return event.keyId;
+      },
+    });
+    return { name, key: keys.mint('agent', keyId) };
+  },
+};

@@ -1,8 +1,8 @@
 import * as controls from '../../../../shared/record/decide/controls.ts';
-import { decide } from '../../../../shared/record/decide/requests.ts';
+
 import { stopOver, verdictOn } from '../../../../shared/record/derive.ts';
 import type { Signed } from '../../../../shared/record/events.ts';
-import { find, operationIdOf } from '../../../../shared/record/state.ts';
+import { operationIdOf } from '../../../../shared/record/state.ts';
 import type { Node } from '../../../../shared/record/state.ts';
 import { newId } from '../../ids.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
@@ -10,7 +10,7 @@ import type { Transaction } from '../../ledger/transaction.ts';
 import { requireCommanderOrOwner } from '../authenticate.ts';
 import type { Handlers, ReasonedCall } from '../handler.ts';
 
-export const controlHandlers: Handlers<'stop' | 'hold' | 'release' | 'attest' | 'decide'> = {
+export const controlHandlers: Handlers<'stop' | 'hold' | 'release' | 'attest' | 'retry' | 'note'> = {
   stop: ({ ledger }, call) =>
     control(ledger, call, (transaction, node, act) => {
       transaction.append(node, controls.stop(node, 'operator', act));
@@ -36,14 +36,21 @@ export const controlHandlers: Handlers<'stop' | 'hold' | 'release' | 'attest' | 
       return {};
     }),
 
-  decide: ({ ledger }, { id, body, caller, retry }) =>
+  retry: ({ ledger }, call) =>
+    control(ledger, { ...call, body: { reason: '' } }, (transaction, node, { by }) => {
+      transaction.append(node, controls.retry(node, by));
+      return {};
+    }),
+
+  note: ({ ledger }, { id, body, caller, retry }) =>
     ledger.write({
       needs: [id],
       retry,
       run(transaction) {
-        const request = find(transaction.operation(id).requests, id);
-        transaction.append(request, decide(request, { ...body, by: caller.name }));
-        return { answer: body.answer, text: body.text, by: caller.name, at: transaction.now };
+        transaction.append(transaction.node(id), [
+          { type: 'noted', node: id, by: caller.name, text: body.text },
+        ]);
+        return {};
       },
     }),
 };

@@ -3,7 +3,12 @@ import { randomId } from '../../ids.ts';
 import type { Handlers } from '../handler.ts';
 
 export const peopleHandlers: Handlers<'me' | 'addUser' | 'listUsers' | 'removeUser'> = {
-  me: async ({ authorityId }, { caller }) => ({ name: caller.name, role: caller.role, authorityId }),
+  me: async ({ authorityId }, { caller }) => ({
+    name: caller.name,
+    role: caller.role,
+    groups: caller.groups,
+    authorityId,
+  }),
 
   async addUser({ ledger, keys }, { body, caller, retry }) {
     const keyId = await ledger.write({
@@ -22,7 +27,9 @@ export const peopleHandlers: Handlers<'me' | 'addUser' | 'listUsers' | 'removeUs
   },
 
   listUsers: ({ ledger }) =>
-    ledger.look(() => [...ledger.directory.users.values()].map(({ name, role }) => ({ name, role }))),
+    ledger.look(() =>
+      [...ledger.directory.users.values()].map(({ name, role, groups }) => ({ name, role, groups })),
+    ),
 
   removeUser: ({ ledger }, { id, caller, retry }) =>
     ledger.write({

@@ -7,11 +7,11 @@ import { Refusal } from '../../../../shared/record/refusal.ts';
 import { find } from '../../../../shared/record/state.ts';
 import type { Operation } from '../../../../shared/record/state.ts';
 import { randomId } from '../../ids.ts';
-import type { Write } from '../../ledger/ledger.ts';
+import type { Write } from '../../ledger/write.ts';
 import { taskKey } from '../../ledger/transaction.ts';
 import type { Transaction } from '../../ledger/transaction.ts';
 import { draftOperation } from '../../receipts.ts';
-import { requestRow } from '../../rows.ts';
+import { requestRow } from '../../../../shared/protocol/to-rows.ts';
 import type { Services } from '../../services.ts';
 import { runToken } from '../authenticate.ts';
 import type { RunId } from '../authenticate.ts';
@@ -40,7 +40,7 @@ export const runHandlers: Handlers<'claim' | 'claimStanding' | 'openRun' | 'canc
       );
     }
     const by = `the standing policy of ${agent.name}, for ${who ?? 'an anonymous caller'}`;
-    const opened = await draftOperation(services, { ...policy, title, agent: agent.name, by });
+    const opened = await draftOperation(services, { ...policy, title, agent: agent.name, by, caller: who });
     return begin(services, { needs: [], retry }, (transaction, runId) => {
       transaction.directory.trustedAgent(agent.name);
       const { root } = transaction.open(opened);
@@ -103,15 +103,23 @@ async function begin(
 ): Promise<Begun> {
   const { ledger } = services;
   const runId = randomId();
-  const run = await ledger.write<RunId>({
-    needs,
-    retry,
-    run: (transaction) => ({ nodeId: open(transaction, runId), runId }),
-    recheck(transaction, replayed) {
-      const { operation, node } = hearFrom(services, transaction.operation(replayed.nodeId), replayed);
-      recheckReplay(() => admitRun(node, replayed.runId), describeRun(services, operation, replayed, resume));
-    },
-  });
+  const run = await ledger
+    .write<RunId>({
+      needs,
+      retry,
+      run: (transaction) => ({ nodeId: open(transaction, runId), runId }),
+      recheck(transaction, replayed) {
+        const { operation, node } = hearFrom(services, transaction.operation(replayed.nodeId), replayed);
+        recheckReplay(
+          () => admitRun(node, replayed.runId),
+          describeRun(services, operation, replayed, resume),
+        );
+      },
+    })
+    .catch((error: unknown) => {
+      for (const id of needs) services.refusals.note(id, error);
+      throw error;
+    });
   return ledger.read(run.nodeId, (operation) => describeRun(services, operation, run, resume));
 }
 
@@ -131,7 +139,7 @@ function describeRun(
     scopes,
     expiresAt,
     leaseSeconds,
-    request: request && requestRow(request),
+    request: request && requestRow(operation, request),
     ticket: request?.effect ? keys.mint('ticket', request.effect.id) : undefined,
   };
 }

@@ -1,4 +1,4 @@
-import { admitNode } from '../../../../shared/record/decide/admit.ts';
+import { admitNode, requireLiveRun } from '../../../../shared/record/decide/admit.ts';
 import { ask } from '../../../../shared/record/decide/requests.ts';
 import { bindTask, check, delegate, finish } from '../../../../shared/record/decide/work.ts';
 import { newId } from '../../ids.ts';
@@ -6,50 +6,58 @@ import type { Handlers } from '../handler.ts';
 import { askingRules, hearFrom, writeAsRun } from '../holder.ts';
 
 /** What a run does with its claim token. */
-export const workHandlers: Handlers<'bindTask' | 'delegate' | 'check' | 'ask' | 'finish'> = {
-  bindTask: (services, call) =>
-    writeAsRun(services, call, (transaction, { node }) => {
-      transaction.append(node, bindTask(node, call.body));
-      return {};
-    }),
-
-  async delegate(services, call) {
-    const id = await writeAsRun(
-      services,
-      call,
-      (transaction, holder) => {
-        const child = { ...call.body, id: newId(holder.operation.id, 'node') };
-        const events = delegate(holder, child, transaction.now);
-        transaction.directory.trustedAgent(child.agent);
-        transaction.append(holder.node, events);
-        return child.id;
-      },
-      ({ node }) => admitNode(node),
-    );
-    return { id, grant: services.keys.mint('grant', id) };
-  },
-
-  check: (services, { body, caller }) =>
-    services.ledger.admit(caller.nodeId, (operation) => {
-      check(hearFrom(services, operation, caller), body.scope, services.config.gates);
-      return {};
-    }),
-
-  ask: (services, call) =>
-    writeAsRun(services, call, (transaction, holder) => {
-      const rules = askingRules(services, transaction, holder.operation);
-      transaction.append(holder.node, ask(holder, call.body, rules));
-      return { id: rules.requestId };
-    }),
-
-  finish: ({ ledger }, { body, caller: { nodeId, runId }, retry }) =>
-    ledger.write({
-      needs: [nodeId],
-      retry,
-      run(transaction) {
-        const node = transaction.node(nodeId);
-        transaction.append(node, finish(node, runId, body.state));
+export const workHandlers: Handlers<'bindTask' | 'delegate' | 'check' | 'ask' | 'putTranscript' | 'finish'> =
+  {
+    bindTask: (services, call) =>
+      writeAsRun(services, call, (transaction, { node }) => {
+        transaction.append(node, bindTask(node, call.body));
         return {};
-      },
-    }),
-};
+      }),
+
+    async delegate(services, call) {
+      const id = await writeAsRun(
+        services,
+        call,
+        (transaction, holder) => {
+          const child = { ...call.body, id: newId(holder.operation.id, 'node') };
+          const events = delegate(holder, child, transaction.now);
+          transaction.directory.trustedAgent(child.agent);
+          transaction.append(holder.node, events);
+          return child.id;
+        },
+        ({ node }) => admitNode(node),
+      );
+      return { id, grant: services.keys.mint('grant', id) };
+    },
+
+    check: (services, { body, caller }) =>
+      services.ledger.admit(caller.nodeId, (operation) => {
+        check(hearFrom(services, operation, caller), body.scope, services.config.gates);
+        return {};
+      }),
+
+    ask: (services, call) =>
+      writeAsRun(services, call, (transaction, holder) => {
+        const rules = askingRules(services, transaction, holder.operation);
+        transaction.append(holder.node, ask(holder, call.body, rules));
+        return { id: rules.requestId };
+      }),
+
+    putTranscript: (services, { body, caller }) =>
+      writeAsRun(services, { caller }, (transaction, { node, runId }) => {
+        requireLiveRun(node, runId);
+        transaction.put('transcript', node.id, JSON.stringify(body));
+        return {};
+      }),
+
+    finish: ({ ledger }, { body, caller: { nodeId, runId }, retry }) =>
+      ledger.write({
+        needs: [nodeId],
+        retry,
+        run(transaction) {
+          const node = transaction.node(nodeId);
+          transaction.append(node, finish(node, runId, body.state));
+          return {};
+        },
+      }),
+  };

@@ -1,16 +1,14 @@
-import type {
-  CredentialRow,
-  EffectRow,
-  NodeRow,
-  OperationRow,
-  RequestRow,
-} from '../../shared/protocol/rows.ts';
-import * as derive from '../../shared/record/derive.ts';
-import { CREDENTIAL_STATES } from '../../shared/record/facts.ts';
-import { argsOf, operationIdOf } from '../../shared/record/state.ts';
-import type { Credential, Effect, Node, Operation, Request } from '../../shared/record/state.ts';
+import type { CredentialRow, EffectRow, NodeRow, OperationRow, RequestRow } from './rows.ts';
+import * as derive from '../record/derive.ts';
+import { CREDENTIAL_STATES } from '../record/facts.ts';
+import { argsOf, operationIdOf } from '../record/state.ts';
+import type { Credential, Effect, Node, Operation, Request } from '../record/state.ts';
+import { findMarked } from '../record/tally.ts';
+import { EXAMPLE_MARKS } from './rows.ts';
 
 /** The record as consoles see it. */
+
+const NOTES_IN_SUMMARY = 20;
 
 export function operationRow(operation: Operation): OperationRow {
   const { root } = operation;
@@ -29,7 +27,22 @@ export function operationRow(operation: Operation): OperationRow {
     limits: root.limits,
     workReserved: root.work,
     compensates: operation.compensates ?? undefined,
+    agents: [...operation.agents.keys()],
+    examples: Object.fromEntries(EXAMPLE_MARKS.map((mark) => [mark, findMarked(root, mark)?.id])),
+    burst: operation.burst ?? undefined,
+    exposureUntil: exposureUntil(operation),
+    notes: operation.notes.slice(-NOTES_IN_SUMMARY),
+    head: operation.head,
   };
+}
+
+function exposureUntil({ root, credentials }: Operation): number | undefined {
+  if (!root.stopped?.credentialsExpiring) return undefined;
+  let latest = 0;
+  for (const { type, closed, node, expiresAt } of credentials.values()) {
+    if (type === 'expiring' && !closed && derive.stopOver(node)) latest = Math.max(latest, expiresAt ?? 0);
+  }
+  return latest;
 }
 
 export function nodeRow(node: Node): NodeRow {
@@ -63,6 +76,9 @@ export function nodeRow(node: Node): NodeRow {
     returnedAt: node.returnedAt ?? undefined,
     attestation: node.attestation ?? undefined,
     credentialRows: credentialRows.length > 0 ? credentialRows : undefined,
+    orphan: derive.isOrphan(node) || undefined,
+    refusals: node.refusals ?? undefined,
+    traceId: node.traceId ?? undefined,
   };
 }
 
@@ -104,13 +120,13 @@ export function effectRow(effect: Effect): EffectRow {
   };
 }
 
-export function requestRow(request: Request): RequestRow {
-  const { node } = request;
+export function requestRow(operation: Operation, request: Request): RequestRow {
+  const { node, quorums, approvals } = request;
   const chain: string[] = [];
   for (let above: Node | null = node; above; above = above.parent) chain.unshift(above.agent);
   return {
     id: request.id,
-    operationId: operationIdOf(request.id),
+    operationId: operation.id,
     nodeId: node.id,
     taskId: node.taskId,
     agent: node.agent,
@@ -123,6 +139,9 @@ export function requestRow(request: Request): RequestRow {
     askedAt: request.askedAt,
     deadline: request.deadline,
     state: derive.requestState(request),
+    schema: request.schema,
+    ...(quorums.length > 0 && { quorums, requesters: operation.requesters }),
+    approvals: approvals.length > 0 ? approvals : undefined,
     decision: request.decision ?? undefined,
     resumedAt: request.resumedAt ?? undefined,
   };

@@ -1,0 +1,17 @@
+import { PUSH_PATH, pushToken } from '../../push/push.ts';
+import type { Handlers } from '../handler.ts';
+
+export const plainServerHandlers: Handlers<'watchTask' | 'copyDecision'> = {
+  watchTask: async ({ keys }, { body }) => ({ path: PUSH_PATH, token: pushToken(keys, body) }),
+
+  copyDecision: ({ ledger }, { body: { question, proposal, text, data, ...facts }, caller, retry }) =>
+    ledger.write({
+      needs: [],
+      retry,
+      run(transaction) {
+        const content = { question, proposal, text, data };
+        transaction.appendToJournal({ type: 'decision-copied', by: caller.name, ...facts, content });
+        return {};
+      },
+    }),
+};

@@ -1,0 +1,129 @@
+import { setImmediate } from 'node:timers/promises';
+import { RECORD_PAGE } from '../../../../shared/protocol/fields.ts';
+import type { AccessRow, Transcript } from '../../../../shared/protocol/rows.ts';
+import { effectRow, nodeRow, operationRow } from '../../../../shared/protocol/to-rows.ts';
+import { countsOf, stopOver, verdictOn } from '../../../../shared/record/derive.ts';
+import type { Json } from '../../../../shared/record/facts.ts';
+import { Refusal } from '../../../../shared/record/refusal.ts';
+import { find, subtree } from '../../../../shared/record/state.ts';
+import type { Node, Operation } from '../../../../shared/record/state.ts';
+import { HEAD_TYPE } from '../../../audit/verify-record.ts';
+import type { Head } from '../../../audit/verify-record.ts';
+import { historyRows } from '../../history-rows.ts';
+import { replay } from '../../ledger/replay.ts';
+import { publishEntry } from '../../ledger/stream.ts';
+import type { StoredEntry } from '../../store/store.ts';
+import type { Handlers } from '../handler.ts';
+
+/** A search scans this many entries, and then lets other work run. */
+const SEARCH_WINDOW = 10_000;
+
+type Names =
+  | 'status'
+  | 'transcript'
+  | 'history'
+  | 'activity'
+  | 'asOf'
+  | 'record'
+  | 'access'
+  | 'audit'
+  | 'keys';
+
+export const readingHandlers: Handlers<Names> = {
+  status: ({ ledger }, { id }) =>
+    ledger.read(id, (operation) => {
+      const top = find(operation.nodes, id);
+      const nodes = [...subtree(top)];
+      return {
+        id,
+        verdict: verdictOn(top),
+        stop: stopOver(top) ?? nodes.find(({ stop }) => stop)?.stop ?? null,
+        ...countsOf(top),
+        nodes: nodes.map(nodeRow),
+        effects: nodes.flatMap(({ effects }) => effects).map(effectRow),
+      };
+    }),
+
+  async transcript({ ledger }, { id }) {
+    const stored = await ledger.store.lookup('transcript', id);
+    return stored ? (JSON.parse(stored) as Transcript) : { messages: [], artifacts: [] };
+  },
+
+  async history({ ledger }, { id, body: { before = Infinity, limit } }) {
+    const positions = await ledger.read(id, (operation) => positionsOf(find(operation.nodes, id)));
+    const page = positions.filter((position) => position < before).slice(-limit);
+    return historyRows(ledger, await ledger.store.at(page));
+  },
+
+  activity: ({ ledger }, { id, body }) => ledger.read(id, (operation) => activityOf(operation, body.spans)),
+
+  async asOf({ ledger }, { id, body }) {
+    const operationId = await ledger.read(id, (operation) => operation.id);
+    const { state } = (await replay(ledger.store, operationId, body.at)) ?? notFound(id);
+    const [nodes, effects] = [[...state.nodes.values()], [...state.effects.values()]];
+    return { operation: operationRow(state), nodes: nodes.map(nodeRow), effects: effects.map(effectRow) };
+  },
+
+  async record({ ledger, keys }, { id, body }) {
+    const last = (await ledger.store.last(id)) ?? notFound(id);
+    const head: Head = { operation: id, length: last.seq + 1, hash: last.hash };
+    const entries = await ledger.store.read(
+      id,
+      body.from,
+      Math.max(0, Math.min(RECORD_PAGE, head.length - body.from)),
+    );
+    const signed = await keys.sign(HEAD_TYPE, { ...head, iat: Math.floor(ledger.clock() / 1000) });
+    return { events: entries.map(publishEntry) as unknown as Json[], length: head.length, head: signed };
+  },
+
+  access: async ({ ledger }, { id }) =>
+    (await ledger.store.access(id)).map((row) => JSON.parse(row) as AccessRow),
+
+  async audit({ ledger }, { body: { limit, ...search } }) {
+    const found: StoredEntry[] = [];
+    let before = Math.min(search.before ?? Infinity, ledger.head.position + 1);
+    for (; before > 1 && found.length < limit; before -= SEARCH_WINDOW) {
+      found.push(
+        ...(await ledger.store.search({
+          ...search,
+          before,
+          after: before - SEARCH_WINDOW - 1,
+          limit: limit - found.length,
+        })),
+      );
+      await setImmediate();
+    }
+    return historyRows(ledger, found);
+  },
+
+  keys: async ({ keys }) => ({ keys: [keys.publicKey] }),
+};
+
+function notFound(id: string): never {
+  throw new Refusal('not_found', `No operation has the id ${id}.`);
+}
+
+/** Its own entries, and the last control on each ancestor, which reached it too. */
+function positionsOf(node: Node): number[] {
+  const positions = [...node.history];
+  for (let above = node.parent; above; above = above.parent) {
+    if (above.subtreePosition > 0) positions.push(above.subtreePosition);
+  }
+  return positions.sort((one, other) => one - other);
+}
+
+function activityOf(
+  { activity, root, updatedAt }: Operation,
+  spans: number,
+): { from: number; to: number; counts: number[] } {
+  const [from, to] = [root.createdAt, Math.max(updatedAt, root.createdAt + 1)];
+  const counts = Array.from({ length: spans }, () => 0);
+  for (const [second, count] of activity) {
+    const span = Math.max(
+      0,
+      Math.min(spans - 1, Math.floor(((second * 1000 + 500 - from) / (to - from)) * spans)),
+    );
+    counts[span] = (counts[span] ?? 0) + count;
+  }
+  return { from, to, counts };
+}

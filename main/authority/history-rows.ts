@@ -1,0 +1,52 @@
+import type { HistoryRow } from '../../shared/protocol/rows.ts';
+import { describeEvent, nodeOf } from '../../shared/record/describe.ts';
+import type { AnyEvent } from '../../shared/record/describe.ts';
+import type { DirectoryEvent } from './directory.ts';
+import { isOperationId } from './ids.ts';
+import type { JournalEvent } from './journal.ts';
+import type { Ledger } from './ledger/ledger.ts';
+import { readEntry } from './ledger/stream.ts';
+import type { StoredEntry } from './store/store.ts';
+
+export async function historyRows(ledger: Ledger, entries: StoredEntry[]): Promise<HistoryRow[]> {
+  const rows: HistoryRow[] = [];
+  for (const entry of entries) {
+    const { position, stream, seq, at } = entry;
+    const event = readEntry(entry) as AnyEvent | DirectoryEvent | JournalEvent;
+    const row = { position, stream, seq, at, type: event.type, by: 'by' in event ? event.by : undefined };
+    const words = isOperationId(stream)
+      ? await ledger.read(stream, (operation) => ({
+          operationTitle: operation.root.title,
+          nodeId: nodeOf(operation, event as AnyEvent)?.id,
+          text: describeEvent(operation, event as AnyEvent),
+        }))
+      : { text: describeOutside(event as DirectoryEvent | JournalEvent) };
+    rows.push({ ...row, ...words });
+  }
+  return rows;
+}
+
+function describeOutside(event: DirectoryEvent | JournalEvent): string {
+  switch (event.type) {
+    case 'user-set':
+      return `${event.by} gave ${event.name} a token as ${event.role}`;
+    case 'user-removed':
+      return `${event.by} removed ${event.name}`;
+    case 'device-enrolled':
+      return `${event.by} enrolled the device ${event.name}`;
+    case 'device-revoked':
+      return `${event.by} revoked the device key ${event.id}: ${event.reason}`;
+    case 'agent-added':
+      return `${event.by} registered the agent ${event.name}`;
+    case 'agent-updated':
+      return `${event.by} changed the URL or standing policy of ${event.name}`;
+    case 'agent-quarantined':
+      return `${event.by} quarantined ${event.name}: ${event.reason}`;
+    case 'agent-reinstated':
+      return `${event.by} reinstated ${event.name} with a new key: ${event.reason}`;
+    case 'task-pushed':
+      return `${event.server} pushed news of task ${event.taskId}${event.state ? `, which is ${event.state}` : ''}`;
+    case 'decision-copied':
+      return `${event.by} answered task ${event.taskId} on ${event.server}: ${event.answer}, by the console's word`;
+  }
+}

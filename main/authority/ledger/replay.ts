@@ -1,0 +1,70 @@
+import { setImmediate } from 'node:timers/promises';
+import { apply, createOperation } from '../../../shared/record/apply/index.ts';
+import type { Opened, OperationEvent } from '../../../shared/record/events.ts';
+import type { Change, Operation } from '../../../shared/record/state.ts';
+import type { Store, StoredEntry } from '../store/store.ts';
+import { readEntry } from './stream.ts';
+
+const PAGE = 2000;
+
+/** A stream's entries, with a pause after each page, so that a long replay does not hold up a stop. */
+export async function* pagesOf(store: Store, stream: string): AsyncGenerator<StoredEntry[]> {
+  for (let from = 0; ; from += PAGE) {
+    const page = await store.read(stream, from, PAGE);
+    yield page;
+    if (page.length < PAGE) return;
+    await setImmediate();
+  }
+}
+
+/** The operation that a log adds up to, or did at a time, and the last entry that went into it. */
+export async function replay(
+  store: Store,
+  id: string,
+  until = Infinity,
+): Promise<{ state: Operation; head: StoredEntry } | undefined> {
+  let replayed: { state: Operation; head: StoredEntry } | undefined;
+  for await (const page of pagesOf(store, id)) {
+    for (const entry of page) {
+      if (replayed && entry.at > until) return replayed;
+      if (replayed) applyEntry(replayed.state, entry);
+      else {
+        const state = createOperation(readEntry(entry) as Opened, entry.at);
+        stamp(state, [state.root], entry);
+        replayed = { state, head: entry };
+      }
+      replayed.head = entry;
+    }
+  }
+  return replayed;
+}
+
+export function applyEntry(operation: Operation, entry: StoredEntry): Change[] {
+  return stamp(operation, apply(operation, readEntry(entry) as OperationEvent, entry.at), entry);
+}
+
+/** Notes on each changed row where in the store its change stands. */
+export function stamp(
+  operation: Operation,
+  changes: Change[],
+  { position, seq, hash }: StoredEntry,
+): Change[] {
+  operation.head = { length: seq + 1, hash };
+  for (const change of changes) {
+    const { history } = change.kind === 'node' ? change : change.node;
+    if (history.at(-1) !== position) history.push(position);
+    if (change.kind === 'subtree') change.node.subtreePosition = position;
+    else change.position = position;
+  }
+  return changes;
+}
+
+export function changedAfter(operation: Operation, position: number): Change[] {
+  const nodes = [...operation.nodes.values()];
+  const rows = [...operation.requests.values(), ...operation.effects.values(), ...nodes];
+  const subtrees = nodes.filter((node) => node.subtreePosition > position);
+  return [
+    ...rows.filter((row) => row.position > position),
+    ...subtrees.map((node) => ({ kind: 'subtree', node }) as const),
+  ];
+}

@@ -1,0 +1,60 @@
+import { HEARTBEAT_MS } from '../../shared/protocol/rows.ts';
+import { renewLease } from '../../shared/record/deadlines.ts';
+import type { Operation, Run } from '../../shared/record/state.ts';
+import type { Ledger } from './ledger/ledger.ts';
+
+/** Who was last heard from, and when. It is too frequent to log, so replicas tell one another instead. */
+export class Presence {
+  readonly #ledger: Ledger;
+  readonly #contacts = new Map<string, number>();
+  readonly #streamsElsewhere = new Map<string, number>();
+  #news = new Map<string, number>();
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  renew(operation: Operation, run: Run): void {
+    renewLease(operation, run, this.#ledger.clock());
+    if (this.#ledger.store.sharing) this.#tell(`run ${run.node.id} ${run.id}`);
+  }
+
+  noteContact(agent: string): void {
+    this.#contacts.set(agent, this.#ledger.clock());
+    if (this.#ledger.store.sharing) this.#tell(`contact ${agent}`);
+  }
+
+  noteStream(agent: string): void {
+    if (this.#ledger.store.sharing) this.#tell(`stream ${agent}`);
+  }
+
+  lastContact(agent: string): number | null {
+    return this.#contacts.get(agent) ?? null;
+  }
+
+  isConnectedElsewhere(agent: string): boolean {
+    return this.#ledger.clock() - (this.#streamsElsewhere.get(agent) ?? -Infinity) < 2 * HEARTBEAT_MS;
+  }
+
+  /** If a replica dies with a renewal untold, the lease lapses early, which is the safe way to be wrong. */
+  async exchange(): Promise<void> {
+    const { sharing } = this.#ledger.store;
+    if (!sharing) return;
+    const told = this.#news;
+    this.#news = new Map();
+    for (const [key, at] of await sharing.exchange(told)) {
+      const [kind, name = '', runId] = key.split(' ');
+      if (kind === 'stream') this.#streamsElsewhere.set(name, at);
+      else if (kind === 'contact') this.#contacts.set(name, Math.max(at, this.#contacts.get(name) ?? 0));
+      else {
+        const operation = this.#ledger.resident(name);
+        const run = operation?.nodes.get(name)?.runs.find(({ id }) => id === runId);
+        if (operation && run && at > run.heardAt) renewLease(operation, run, at);
+      }
+    }
+  }
+
+  #tell(key: string): void {
+    this.#news.set(key, this.#ledger.clock());
+  }
+}

@@ -1,0 +1,79 @@
+import { setTimeout } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import type { TaskState } from '../../../shared/record/facts.ts';
+import { Refusal } from '../../../shared/record/refusal.ts';
+import { bearerOf } from '../api/authenticate.ts';
+import type { Chores } from '../containment/chores.ts';
+import type { Keys } from '../keys.ts';
+import type { Services } from '../services.ts';
+
+export const PUSH_PATH = '/v1/push';
+
+/** However often a server pushes, a task is read and logged at most once in this time. */
+const QUIET_MS = 1000;
+
+interface Watched {
+  server: string;
+  taskId: string;
+}
+
+/** The token itself names the task, so nothing in a notification has to be believed. */
+export function pushToken(keys: Keys, { server, taskId }: Watched): string {
+  return keys.mint('push', Buffer.from(JSON.stringify([server, taskId])).toString('base64url'));
+}
+
+/** Receives A2A push notifications for consoles, which have no public address. */
+export function addPushReceiver(api: FastifyInstance, services: Services, chores: Chores): void {
+  const unread = new Set<string>();
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser('*', (_request, _body, done) => done(null));
+  api.post<{ Headers: { 'x-a2a-notification-token'?: string } }>(PUSH_PATH, async ({ headers }) => {
+    const subject = services.keys.subjectOf(
+      'push',
+      headers['x-a2a-notification-token'] ?? bearerOf(headers.authorization),
+    );
+    if (!subject)
+      throw new Refusal('unauthenticated', 'This call needs the token that was registered for the task.');
+    const [server, taskId] = JSON.parse(Buffer.from(subject, 'base64url').toString()) as [string, string];
+    unread.add(subject);
+    chores.start(`push ${subject}`, async () => {
+      while (unread.delete(subject)) {
+        await notePush(services, { server, taskId }, chores.signal);
+        await setTimeout(QUIET_MS, undefined, { signal: chores.signal });
+      }
+    });
+    return {};
+  });
+}
+
+async function notePush(services: Services, watched: Watched, signal: AbortSignal): Promise<void> {
+  const state = await readState(services, watched, signal).catch((error: Error) => {
+    services.log.warn({ ...watched, cause: error.message }, 'could not read a pushed task');
+    return undefined;
+  });
+  await services.ledger.write({
+    needs: [],
+    run: (transaction) => transaction.appendToJournal({ type: 'task-pushed', ...watched, state }),
+  });
+}
+
+/** Only servers in the configuration are called, so a viewer cannot aim the authority at an address. */
+async function readState(
+  { config }: Services,
+  { server, taskId }: Watched,
+  signal: AbortSignal,
+): Promise<TaskState | undefined> {
+  const sameServer = (url: string): boolean => url.replace(/\/$/, '') === server.replace(/\/$/, '');
+  const connection = config.servers.find(({ settings }) => sameServer(settings.url));
+  if (!connection) return undefined;
+  const [{ A2aClient }, { stateOf }] = await Promise.all([
+    import('../../a2a/client.ts'),
+    import('../../a2a/task.ts'),
+  ]);
+  const client = await A2aClient.connect(connection, { signal });
+  try {
+    return stateOf(await client.getTask(taskId, { signal }));
+  } finally {
+    await client.close();
+  }
+}

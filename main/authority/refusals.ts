@@ -1,0 +1,71 @@
+import { Refusal } from '../../shared/record/refusal.ts';
+import type { RefusalCode } from '../../shared/record/refusal.ts';
+import type { Node, Operation } from '../../shared/record/state.ts';
+import type { Ledger } from './ledger/ledger.ts';
+
+/** The refusals that say something of an agent's conduct. */
+const NOTED = new Set<RefusalCode>([
+  'stopped',
+  'expired',
+  'scope_exceeded',
+  'limit_exceeded',
+  'approval_required',
+  'mismatch',
+  'blocked',
+  'rejected',
+]);
+
+/** A node that has been refused this often is logged once a minute, so that it cannot fill the log. */
+const NOISY_AFTER = 20;
+const NOISY_INTERVAL_MS = 60_000;
+
+/** Counts refused attempts off the path of the request, and logs them in sums. */
+export class Refusals {
+  readonly #ledger: Ledger;
+  readonly #unlogged = new Map<string, { id: string; code: RefusalCode; count: number; detail: string }>();
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  /** `id` is that of the node, or the effect, that the caller proved it holds. */
+  note(id: string, error: unknown): void {
+    if (!(error instanceof Refusal) || !NOTED.has(error.code) || error.retryable) return;
+    const key = `${id} ${error.code}`;
+    const count = (this.#unlogged.get(key)?.count ?? 0) + 1;
+    this.#unlogged.set(key, {
+      id,
+      code: error.code,
+      count,
+      detail: error.message.slice(0, 300).toWellFormed(),
+    });
+  }
+
+  async flush(): Promise<void> {
+    const due = [...this.#unlogged].filter(([, { id }]) => !this.#isNoisy(id));
+    if (due.length === 0) return;
+    for (const [key] of due) this.#unlogged.delete(key);
+    await this.#ledger.write({
+      needs: due.map(([, { id }]) => id),
+      run(transaction) {
+        for (const [, { id, ...sum }] of due) {
+          const node = nodeOf(transaction.operation(id), id);
+          if (node) transaction.append(node, [{ type: 'refused', node: node.id, ...sum }]);
+        }
+      },
+    });
+  }
+
+  #isNoisy(id: string): boolean {
+    const refusals = nodeOf(this.#ledger.resident(id), id)?.refusals;
+    return (
+      !!refusals &&
+      refusals.count >= NOISY_AFTER &&
+      Math.abs(this.#ledger.clock() - refusals.at) < NOISY_INTERVAL_MS
+    );
+  }
+}
+
+function nodeOf(operation: Operation | undefined, id: string): Node | undefined {
+  return operation?.nodes.get(id) ?? operation?.effects.get(id)?.node;
+}

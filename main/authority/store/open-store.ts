@@ -1,0 +1,16 @@
+import { resolve } from 'node:path';
+import type { Store } from './store.ts';
+
+export function isPostgres(database: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(database);
+}
+
+/** `database` is a postgres:// URL, or a SQLite file as a path or a sqlite: URL. */
+export async function openStore(database: string): Promise<Store> {
+  if (isPostgres(database)) return (await import('./postgres-store.ts')).openPostgresStore(database);
+  const path = database.replace(/^(sqlite|file):(\/\/)?/i, '');
+  const scheme = /^([a-z][\w+]+):\/\//i.exec(path)?.[1];
+  if (scheme)
+    throw new Error(`The database is a SQLite file or a postgres:// URL. ${scheme} is not supported.`);
+  return (await import('./sqlite-store.ts')).openSqliteStore(resolve(path));
+}

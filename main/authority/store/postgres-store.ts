@@ -1,0 +1,196 @@
+import { Pool, TypeOverrides, types } from 'pg';
+import type { PoolClient } from 'pg';
+import { randomId } from '../ids.ts';
+import { batchesOf, migrations, placeholders, reading } from './sql.ts';
+import type { Query, Value } from './sql.ts';
+import type { Commit, Sharing, Store } from './store.ts';
+
+const WRITE_LOCK = 0x62_65_6c_31;
+const LEADER_LOCK = WRITE_LOCK + 1;
+const CHANNEL = 'belay_append';
+/** PostgreSQL takes at most 65,535 parameters in a statement. */
+const ROWS_PER_STATEMENT = 5000;
+/** How long the database waits for a replica that has frozen while it holds a lock. */
+const FROZEN_AFTER = '10s';
+
+const MIGRATIONS = migrations('BIGINT', '');
+
+/** Nothing in it has to last, so it needs no migrations. */
+const HEARD_TABLE = `
+  CREATE UNLOGGED TABLE IF NOT EXISTS heard (
+    key TEXT NOT NULL, replica TEXT NOT NULL, at BIGINT NOT NULL, shared_at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (key, replica)
+  );
+  CREATE INDEX IF NOT EXISTS heard_by_time ON heard (shared_at)`;
+
+export async function openPostgresStore(url: string): Promise<Store> {
+  const parsers = new TypeOverrides();
+  parsers.setTypeParser(types.builtins.INT8, Number);
+  const pool = new Pool({
+    connectionString: url,
+    types: parsers,
+    connectionTimeoutMillis: 5000,
+    query_timeout: 30_000,
+    keepAlive: true,
+  });
+  // A lost connection also fails the query that meets it, which is where it is dealt with.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  const replica = new Replica(pool);
+  await replica.migrate().catch(async (error: unknown) => {
+    await replica.close();
+    throw error;
+  });
+  return {
+    ...reading(queryOn(pool)),
+    sharing: replica,
+    append: (commit) => replica.append(commit),
+    close: () => replica.close(),
+  };
+}
+
+function queryOn(client: Pool | PoolClient): Query {
+  return async <Row>(sql: string, ...values: Value[]) => {
+    let count = 0;
+    return (
+      await client.query(
+        sql.replaceAll('?', () => `$${++count}`),
+        values,
+      )
+    ).rows as Row[];
+  };
+}
+
+/**
+ * One lock orders all appends, so positions follow commit order, which a sequence would not. Group commit
+ * keeps the lock from being the limit.
+ */
+class Replica implements Sharing {
+  readonly #id = randomId();
+  readonly #pool: Pool;
+  #locked: PoolClient | undefined;
+  /** Listens for appends, and holds the leader's lock for as long as it lives. */
+  #session: PoolClient | undefined;
+  #leading = false;
+  #onAppend = (): void => {};
+  #exchangedAt = new Date(0);
+
+  constructor(pool: Pool) {
+    this.#pool = pool;
+  }
+
+  async lock(): Promise<void> {
+    this.#locked = await this.#pool.connect();
+    await this.#whileLocked((client) =>
+      client.query(
+        `BEGIN; SET LOCAL synchronous_commit = on; SET LOCAL idle_in_transaction_session_timeout = '${FROZEN_AFTER}';
+         SELECT pg_advisory_xact_lock(${WRITE_LOCK})`,
+      ),
+    );
+  }
+
+  async unlock(): Promise<void> {
+    if (this.#locked) await this.#end('ROLLBACK').catch(() => {});
+  }
+
+  async append(commit: Commit): Promise<void> {
+    await this.#whileLocked(async (client) => {
+      for (const { before, after, rows } of batchesOf(commit)) {
+        for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
+          const part = rows.slice(start, start + ROWS_PER_STATEMENT);
+          await queryOn(client)(
+            `${before} VALUES ${part.map(placeholders).join(', ')} ${after}`,
+            ...part.flat(),
+          );
+        }
+      }
+    });
+    await this.#end(commit.entries.length > 0 ? `NOTIFY ${CHANNEL}, '${this.#id}'; COMMIT` : 'COMMIT');
+  }
+
+  onAppend(listener: () => void): void {
+    this.#onAppend = listener;
+  }
+
+  async lead(): Promise<boolean> {
+    try {
+      this.#session ??= await this.#listen();
+      const ask = this.#leading
+        ? 'SELECT true AS leads'
+        : `SELECT pg_try_advisory_lock(${LEADER_LOCK}) AS leads`;
+      this.#leading = (await this.#session.query<{ leads: boolean }>(ask)).rows[0]?.leads === true;
+      return this.#leading;
+    } catch (error) {
+      this.#dropSession();
+      throw error;
+    }
+  }
+
+  async exchange(heard: Map<string, number>): Promise<Map<string, number>> {
+    // The overlap covers rows whose statements were still running at the last exchange.
+    const { rows } = await this.#pool.query<{ key: string | null; at: number; now: Date }>(
+      `WITH shared AS (
+         INSERT INTO heard SELECT key, $1, at, now() FROM unnest($2::text[], $3::bigint[]) AS news (key, at)
+         ON CONFLICT (key, replica) DO UPDATE SET at = excluded.at, shared_at = excluded.shared_at
+       ), forgotten AS (
+         DELETE FROM heard WHERE $5 AND key <> ALL ($2) AND shared_at < now() - interval '2 hours'
+       )
+       SELECT key, max(at) AS at, now() FROM (SELECT 1) AS always
+       LEFT JOIN heard ON replica <> $1 AND shared_at > $4::timestamptz - interval '1 second' GROUP BY key`,
+      [this.#id, [...heard.keys()], [...heard.values()], this.#exchangedAt, this.#leading],
+    );
+    this.#exchangedAt = rows[0]?.now ?? this.#exchangedAt;
+    return new Map(rows.flatMap(({ key, at }) => (key === null ? [] : [[key, at]])));
+  }
+
+  async migrate(): Promise<void> {
+    await this.lock();
+    await this.#whileLocked(async (client) => {
+      await client.query(`CREATE TABLE IF NOT EXISTS migrations (step INTEGER PRIMARY KEY); ${HEARD_TABLE}`);
+      const applied = (await client.query('SELECT step FROM migrations')).rows.length;
+      if (applied > MIGRATIONS.length)
+        throw new Error('This database was written by a newer Belay. Upgrade Belay to open it.');
+      for (const [step, sql] of MIGRATIONS.entries()) {
+        if (step >= applied) await client.query(`${sql}; INSERT INTO migrations VALUES (${step})`);
+      }
+    });
+    await this.#end('COMMIT');
+  }
+
+  async close(): Promise<void> {
+    await this.unlock();
+    this.#dropSession();
+    await this.#pool.end();
+  }
+
+  async #listen(): Promise<PoolClient> {
+    const session = await this.#pool.connect();
+    this.#session = session.on('notification', ({ payload }) => payload === this.#id || this.#onAppend());
+    await session.query(`SET idle_session_timeout = '${FROZEN_AFTER}'; LISTEN ${CHANNEL}`);
+    return session;
+  }
+
+  #dropSession(): void {
+    this.#session?.release(true);
+    this.#session = undefined;
+    this.#leading = false;
+  }
+
+  /** After any failure the connection is closed, which rolls its transaction back and frees the lock. */
+  async #whileLocked(work: (client: PoolClient) => Promise<unknown>): Promise<void> {
+    const client = this.#locked;
+    if (!client) throw new Error('The write lock is not held.');
+    try {
+      await work(client);
+    } catch (error) {
+      this.#locked = undefined;
+      client.release(true);
+      throw error;
+    }
+  }
+
+  async #end(sql: string): Promise<void> {
+    await this.#whileLocked((client) => client.query(sql));
+    this.#locked?.release();
+    this.#locked = undefined;
+  }
+}

@@ -1,0 +1,149 @@
+import type { Commit, Store, StoredEntry } from './store.ts';
+
+/** The SQL that SQLite and PostgreSQL share. Parameters are written as `?`. */
+
+export type Value = string | number | null;
+export type Query = <Row>(sql: string, ...parameters: Value[]) => Promise<Row[]>;
+
+/** Applied in order, once each. Append only: a released step never changes. */
+export function migrations(integer: string, keyedTable: string): string[] {
+  return [
+    `CREATE TABLE entries (
+       position ${integer} PRIMARY KEY, stream TEXT NOT NULL, seq ${integer} NOT NULL, at ${integer} NOT NULL,
+       link TEXT NOT NULL, erasable TEXT, hash TEXT NOT NULL, UNIQUE (stream, seq)
+     );
+     CREATE TABLE operations (
+       id TEXT PRIMARY KEY, position ${integer} NOT NULL, updated_at ${integer} NOT NULL, wake_at ${integer}
+     ) ${keyedTable};
+     CREATE INDEX operations_by_position ON operations (position);
+     CREATE INDEX operations_by_wake ON operations (wake_at) WHERE wake_at IS NOT NULL;
+     CREATE TABLE holders (agent TEXT NOT NULL, operation TEXT NOT NULL, PRIMARY KEY (agent, operation)) ${keyedTable};
+     CREATE TABLE lookups (
+       kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, at ${integer} NOT NULL, PRIMARY KEY (kind, key)
+     ) ${keyedTable};
+     CREATE TABLE access (operation TEXT NOT NULL, at ${integer} NOT NULL, call TEXT NOT NULL);
+     CREATE INDEX access_by_operation ON access (operation, at);`,
+  ];
+}
+
+/** A statement with one `VALUES` list, and the rows to put there. */
+export interface Batch {
+  before: string;
+  after: string;
+  rows: Value[][];
+}
+
+export function batchesOf({ entries, listings, holders, lookups, access }: Commit): Batch[] {
+  const batches: Batch[] = [
+    {
+      before: 'INSERT INTO entries',
+      after: '',
+      rows: entries.map((each) => [
+        each.position,
+        each.stream,
+        each.seq,
+        each.at,
+        each.link,
+        each.erasable,
+        each.hash,
+      ]),
+    },
+    {
+      before: 'INSERT INTO operations',
+      after: `ON CONFLICT (id) DO UPDATE
+              SET position = excluded.position, updated_at = excluded.updated_at, wake_at = excluded.wake_at`,
+      rows: listings.map(({ id, position, updatedAt, wakeAt }) => [id, position, updatedAt, wakeAt]),
+    },
+    {
+      before: 'INSERT INTO holders',
+      after: 'ON CONFLICT DO NOTHING',
+      rows: holders.map(({ agent, operationId }) => [agent, operationId]),
+    },
+    {
+      before: 'INSERT INTO lookups',
+      after: 'ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value, at = excluded.at',
+      rows: lookups
+        .filter(({ value }) => value !== null)
+        .map(({ kind, key, value, at }) => [kind, key, value, at]),
+    },
+    {
+      before: 'DELETE FROM lookups WHERE (kind, key) IN (',
+      after: ')',
+      rows: lookups.filter(({ value }) => value === null).map(({ kind, key }) => [kind, key]),
+    },
+    {
+      before: 'INSERT INTO access',
+      after: '',
+      rows: access.map(({ operationId, at, row }) => [operationId, at, row]),
+    },
+  ];
+  return batches.filter(({ rows }) => rows.length > 0);
+}
+
+export function placeholders(values: readonly unknown[]): string {
+  return `(${values.map(() => '?').join(', ')})`;
+}
+
+export function reading(query: Query): Omit<Store, 'append' | 'close'> {
+  const entries = (where: string, ...parameters: Value[]): Promise<StoredEntry[]> =>
+    query<StoredEntry>(`SELECT * FROM entries ${where}`, ...parameters);
+  const column = async (sql: string, ...parameters: Value[]): Promise<string[]> =>
+    (await query<{ value: string }>(sql, ...parameters)).map(({ value }) => value);
+  return {
+    read: (stream, fromSeq, limit) =>
+      entries('WHERE stream = ? AND seq >= ? ORDER BY seq LIMIT ?', stream, fromSeq, limit),
+    follow: (after, limit) => entries('WHERE position > ? ORDER BY position LIMIT ?', after, limit),
+    at: async (positions) =>
+      positions.length === 0
+        ? []
+        : entries(`WHERE position IN ${placeholders(positions)} ORDER BY position DESC`, ...positions),
+    search: ({
+      after,
+      before,
+      text = '',
+      stream = null,
+      since = 0,
+      until = Number.MAX_SAFE_INTEGER,
+      limit,
+    }) =>
+      entries(
+        `WHERE position > ? AND position < ? AND at BETWEEN ? AND ? AND stream = coalesce(?, stream)
+         AND lower(link) LIKE lower(?) ESCAPE '!' ORDER BY position DESC LIMIT ?`,
+        ...[after, before, since, until, stream, containing(text), limit],
+      ),
+    last: async (stream) =>
+      (
+        await (stream
+          ? entries('WHERE stream = ? ORDER BY seq DESC LIMIT 1', stream)
+          : entries('ORDER BY position DESC LIMIT 1'))
+      )[0],
+    lookup: async (kind, key) =>
+      (await column('SELECT value FROM lookups WHERE kind = ? AND key = ?', kind, key))[0],
+    async lookups(kind, keys) {
+      if (keys.length === 0) return new Map();
+      const sql = `SELECT key, value FROM lookups WHERE kind = ? AND key IN ${placeholders(keys)}`;
+      return new Map(
+        (await query<{ key: string; value: string }>(sql, kind, ...keys)).map(({ key, value }) => [
+          key,
+          value,
+        ]),
+      );
+    },
+    changedAfter: (position) =>
+      column('SELECT id AS value FROM operations WHERE position > ? ORDER BY position DESC', position),
+    dueBy: (time) => column('SELECT id AS value FROM operations WHERE wake_at <= ?', time),
+    heldBy: (agent, since) =>
+      column(
+        'SELECT id AS value FROM holders JOIN operations ON id = operation WHERE agent = ? AND updated_at >= ?',
+        agent,
+        since,
+      ),
+    access: (operationId) =>
+      column('SELECT call AS value FROM access WHERE operation = ? ORDER BY at', operationId),
+  };
+}
+
+/** A LIKE pattern for text as it stands inside a JSON string. */
+function containing(text: string): string {
+  return `%${JSON.stringify(text).slice(1, -1).replace(/[!%_]/g, '!$&')}%`;
+}

@@ -1,0 +1,41 @@
+import * as z from 'zod';
+import { ANSWERS } from '../record/facts.ts';
+import { id, json, prose, time } from './fields.ts';
+
+/** The `typ` of a decision: a compact Ed25519 JWS whose `kid` is the RFC 7638 thumbprint of a device's key. */
+export const DECISION_TYPE = 'belay-decision+jwt';
+
+export const signedDecision = z.strictObject({
+  /** The authority's id. */
+  aud: z.string(),
+  request: id,
+  digest: z.string().max(128),
+  answer: z.enum(ANSWERS),
+  text: prose,
+  /** A filled-in form with `reply`, or suggested arguments with `revise`. */
+  data: json.optional(),
+  /** On the device's clock. */
+  decidedAt: time,
+});
+export type SignedDecision = z.output<typeof signedDecision>;
+
+export const devicePublicKey = z.object({
+  kty: z.literal('OKP'),
+  crv: z.literal('Ed25519'),
+  x: z.base64url().length(43),
+});
+export type DevicePublicKey = z.output<typeof devicePublicKey>;
+
+/** A decision that a console sent straight to a plain server, copied to an authority for its record. */
+export const observedDecision = z.strictObject({
+  server: z.string().max(2048),
+  taskId: id,
+  question: prose,
+  proposal: z.object({ action: z.string(), args: json }).optional(),
+  answer: z.enum(ANSWERS),
+  text: prose,
+  data: json.optional(),
+  decidedAt: time,
+  /** Left out when the console could not tell whether it arrived. */
+  deliveredAt: time.optional(),
+});

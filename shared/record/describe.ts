@@ -1,0 +1,97 @@
+import type { Opened, OperationEvent } from './events.ts';
+import type { Node, Operation } from './state.ts';
+
+export type AnyEvent = Opened | OperationEvent;
+
+/** The node that an event is about, if it is about just one. */
+export function nodeOf(operation: Operation, event: AnyEvent): Node | undefined {
+  if ('node' in event) return operation.nodes.get(event.node);
+  if ('effect' in event) return operation.effects.get(event.effect)?.node;
+  if ('request' in event) return operation.requests.get(event.request)?.node;
+  if ('credential' in event) return operation.credentials.get(event.credential)?.node;
+  if ('nodes' in event)
+    return event.nodes.length === 1 ? operation.nodes.get(event.nodes[0] ?? '') : undefined;
+  return operation.root;
+}
+
+const ANSWER_VERBS = {
+  approve: 'approved',
+  reject: 'rejected',
+  reply: 'replied to',
+  revise: 'asked for changes to',
+};
+
+/** One line for a timeline or a report. It quotes agents and people, so it is untrusted text. */
+export function describeEvent(operation: Operation, event: AnyEvent): string {
+  const agent = nodeOf(operation, event)?.agent ?? '';
+  const action = (id: string | undefined): string =>
+    operation.effects.get(id ?? '')?.declared.action ?? 'a question';
+  const asked = (id: string): string => action(operation.requests.get(id)?.effect?.id);
+  const credential = (id: string): string => operation.credentials.get(id)?.name ?? id;
+  switch (event.type) {
+    case 'opened':
+      return `Opened by ${event.by} for ${agent}, owned by ${event.owner}`;
+    case 'extended':
+      return `${event.by} extended the operation to ${new Date(event.expiresAt).toISOString()}`;
+    case 'delegated':
+      return `${operation.nodes.get(event.parent)?.agent} delegated to ${agent}: ${event.title}`;
+    case 'run-opened':
+      return `${agent} ${event.level ? 'claimed its grant' : event.resume ? 'resumed with the answer' : 'ran again'}`;
+    case 'task-bound':
+      return `${agent} bound task ${event.taskId}`;
+    case 'run-returned':
+      return `${agent} reported that its work returned as ${event.state}`;
+    case 'lease-lapsed':
+      return `The lease of ${agent} lapsed`;
+    case 'refused':
+      return `Refused ${event.count === 1 ? 'an attempt' : `${event.count} attempts`} by ${agent}: ${event.detail}`;
+    case 'cancellation':
+      return `Cancellation ${event.outcome} for ${agent || `${event.nodes.length} nodes`}. ${event.detail}`;
+    case 'stopped':
+      return `Stop on ${agent} recorded by ${event.by}: ${event.reason}`;
+    case 'stop-swept':
+      return `The stop on ${agent} has been passed to every node below it`;
+    case 'expired':
+      return `The authority of ${agent} expired`;
+    case 'held':
+      return `${event.by} put ${agent} on hold: ${event.reason}`;
+    case 'released':
+      return `${event.by} released a hold: ${event.reason}`;
+    case 'distrusted':
+      return `Reports from ${agent} confirm nothing from ${new Date(event.since).toISOString()} on`;
+    case 'attested':
+      return `${event.by} attested that ${agent} ceased${event.credentials ? ' and holds no credential' : ''}: ${event.reason}`;
+    case 'contradicted':
+      return `${agent} was heard from after it had been attested as ceased`;
+    case 'retried':
+      return `${event.by} retried cancels and revocations for ${agent}`;
+    case 'noted':
+      return `Note by ${event.by}: ${event.text}`;
+    case 'effect-declared':
+      return `${agent} declared ${event.action}`;
+    case 'effect-started':
+      return `${agent} started ${action(event.effect)}`;
+    case 'effect-ended':
+      return `${action(event.effect)} is ${event.outcome}, says ${event.by ?? `the ${event.witness}`}${event.detail ? `: ${event.detail}` : ''}`;
+    case 'effect-blocked':
+      return `${action(event.effect)} was blocked by ${event.by}: ${event.reason}`;
+    case 'effect-reconciled':
+      return `${action(event.effect)}: ${event.state.replace('-', ' ')}, for ${event.by}: ${event.reason}`;
+    case 'asked':
+      return event.effect
+        ? `${agent} asked for approval of ${action(event.effect)}`
+        : `${agent} asked a question`;
+    case 'endorsed':
+      return `${event.by} approved ${asked(event.request)}, which needs more approvers`;
+    case 'answered':
+      return `${event.by} ${ANSWER_VERBS[event.answer]} ${asked(event.request)}`;
+    case 'request-expired':
+      return `Nobody decided ${asked(event.request)} before its deadline`;
+    case 'credential-issued':
+      return `${agent} holds ${event.name} (${event.kind})`;
+    case 'credential-closed':
+      return `${credential(event.credential)} of ${agent} is ${event.state}. ${event.evidence}`;
+    case 'revocation-failed':
+      return `${credential(event.credential)} of ${agent}: ${event.evidence}`;
+  }
+}
