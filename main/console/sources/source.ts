@@ -95,7 +95,7 @@ export interface Batch {
 export interface ReportedTask {
   /** Its id is unique across sources and stable: derive it from the source's id and the task's. */
   node: Omit<rows.TreeNode, 'sourceId' | 'operationId' | 'parentId' | 'reportedLink' | 'stoppedAt'>;
-  /** Clues may name tasks on any source, or on none. The first that matches one task is used. */
+  /** Clues may name tasks on any source, or on none. The first that finds a task is used. */
   parents: Clue[];
   children: Clue[];
   /** An operator's stop of this very task. Its reported descendants then count as under the stop. */
@@ -136,7 +136,7 @@ export interface Delivery {
 
 /** `queued`: this attempt changed nothing, or is safe to repeat. The engine tries again after a backoff. */
 export interface Outcome {
-  state: Extract<rows.OutboxState, 'delivered' | 'stale' | 'refused' | 'uncertain' | 'queued'>;
+  state: Extract<rows.OutboxState, 'delivered' | 'stale' | 'superseded' | 'refused' | 'uncertain' | 'queued'>;
   detail?: string;
   retryAfterMs?: number;
 }

@@ -1,0 +1,205 @@
+import { MAX_LIMITS } from '../../../shared/record/limits.ts';
+import type { Sql } from '../../platform/sql.ts';
+import type { Clue, ReportedTask } from '../sources/source.ts';
+
+/** A reported task, and where the clues have put it. */
+export interface Linked extends ReportedTask {
+  sourceId: string;
+  /** An authority has the same task, and its node stands for both. */
+  governed: boolean;
+  parentId: string | null;
+  evidence: string | null;
+}
+
+interface Stored extends Pick<Linked, 'sourceId' | 'parentId' | 'evidence'> {
+  governed: number;
+  task: string;
+}
+
+interface Parent {
+  id: string;
+  evidence: string;
+}
+
+const CLUE_COLUMNS = { taskId: 'task_id', contextId: 'context_id' } as const;
+
+function keyOf({ by, value }: Pick<Clue, 'by' | 'value'>): string {
+  return `${by}:${value}`;
+}
+
+/** The keys by which a clue can name this task. */
+function keysOf({ node }: ReportedTask): string[] {
+  return (['taskId', 'contextId'] as const).flatMap((by) =>
+    node[by] ? [keyOf({ by, value: node[by] })] : [],
+  );
+}
+
+/** Links tasks across plain servers by the clues that they give. None of it is proof. */
+export class Lineage {
+  readonly #sql: Sql;
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  get(id: string): Linked | undefined {
+    const stored = this.#sql.get<Stored>(
+      'SELECT source_id AS sourceId, governed, parent_id AS parentId, evidence, task FROM reported WHERE id = ?',
+      id,
+    );
+    if (!stored) return undefined;
+    const { task, governed, ...place } = stored;
+    return { ...(JSON.parse(task) as ReportedTask), ...place, governed: governed === 1 };
+  }
+
+  published(sourceId: string, id?: string): ReportedTask[] {
+    const query = 'SELECT task FROM reported WHERE source_id = ?';
+    return id
+      ? this.#sql.documents(`${query} AND id = ?`, sourceId, id)
+      : this.#sql.documents(query, sourceId);
+  }
+
+  ids(): string[] {
+    return this.#sql.column('SELECT id FROM reported');
+  }
+
+  idsOfTasks(taskIds: (string | null)[]): string[] {
+    const query = 'SELECT id FROM reported WHERE task_id IN (SELECT value FROM json_each(?))';
+    return this.#sql.column(query, JSON.stringify(taskIds));
+  }
+
+  childIds(id: string): string[] {
+    return this.#sql.column('SELECT id FROM reported WHERE parent_id = ?', id);
+  }
+
+  /** From the root down to the parent. */
+  ancestors(task: Linked): Linked[] {
+    const above: Linked[] = [];
+    for (let next: Linked | undefined = task; next?.parentId;) {
+      next = this.get(next.parentId);
+      if (next) above.push(next);
+    }
+    return above.reverse();
+  }
+
+  /** Returns whether anything changed. */
+  save(sourceId: string, task: ReportedTask): boolean {
+    const { id, taskId, contextId, createdAt } = task.node;
+    const changed = this.#sql.run(
+      `INSERT INTO reported VALUES (?, ?, ?, ?, ?, 0, NULL, NULL, ?) ON CONFLICT (id) DO UPDATE
+       SET context_id = excluded.context_id, created_at = excluded.created_at, task = excluded.task
+       WHERE source_id = excluded.source_id AND task != excluded.task`,
+      id,
+      sourceId,
+      taskId,
+      contextId,
+      createdAt,
+      JSON.stringify(task),
+    );
+    if (changed === 0) return false;
+    this.#sql.run('DELETE FROM clues WHERE holder_id = ?', id);
+    for (const names of ['parents', 'children'] as const) {
+      for (const clue of task[names]) {
+        this.#sql.run('INSERT INTO clues VALUES (?, ?, ?, ?)', id, names, keyOf(clue), clue.evidence);
+      }
+    }
+    return true;
+  }
+
+  /** Returns whether the source had any tasks. */
+  clear(sourceId: string): boolean {
+    const own = '(SELECT id FROM reported WHERE source_id = ?)';
+    this.#sql.run(`DELETE FROM clues WHERE holder_id IN ${own}`, sourceId);
+    return this.#sql.run('DELETE FROM reported WHERE source_id = ?', sourceId) > 0;
+  }
+
+  /** The tasks whose parent may depend on this one. */
+  dependants(task: ReportedTask): string[] {
+    const naming = `SELECT holder_id FROM clues WHERE key = ? AND names = 'parents'`;
+    const named = ({ by, value }: Clue): string[] =>
+      this.#sql.column(`SELECT id FROM reported WHERE ${CLUE_COLUMNS[by]} = ?`, value);
+    return [
+      ...keysOf(task).flatMap((key) => this.#sql.column(naming, key)),
+      ...task.children.flatMap(named),
+      ...this.childIds(task.node.id),
+    ];
+  }
+
+  /** Looks for the task at the authorities. Returns whether the answer changed. */
+  reviewGoverned({ node }: ReportedTask): boolean {
+    const governed = this.#sql.column<number>(
+      `SELECT EXISTS (SELECT 1 FROM nodes WHERE task_id = ? AND row ->> 'level' != 'observed'
+         AND ifnull(row ->> 'contextId' = ?, true))`,
+      node.taskId,
+      node.contextId,
+    )[0];
+    return (
+      this.#sql.run(
+        'UPDATE reported SET governed = ? WHERE id = ? AND governed != ?',
+        governed,
+        node.id,
+        governed,
+      ) > 0
+    );
+  }
+
+  /** Looks for the task's parent. Returns whether the answer changed. */
+  reviewParent(task: Linked): boolean {
+    const parent = task.governed
+      ? undefined
+      : this.#candidates(task).find(({ id }) => this.#mayHang(task, id));
+    const [parentId, evidence] = [parent?.id ?? null, parent?.evidence ?? null];
+    if (parentId === task.parentId && evidence === task.evidence) return false;
+    this.#sql.run(
+      'UPDATE reported SET parent_id = ?, evidence = ? WHERE id = ?',
+      parentId,
+      evidence,
+      task.node.id,
+    );
+    return true;
+  }
+
+  #candidates(task: Linked): Parent[] {
+    const named = task.parents.flatMap((clue) =>
+      this.#named(task, clue).map((id) => ({ id, evidence: clue.evidence })),
+    );
+    const naming = keysOf(task).flatMap((key) =>
+      this.#sql.all<Parent>(
+        `SELECT id, clues.evidence FROM clues JOIN reported ON id = holder_id
+         WHERE key = ? AND names = 'children' AND NOT governed ORDER BY created_at, id LIMIT 8`,
+        key,
+      ),
+    );
+    return [...named, ...naming];
+  }
+
+  /** A task id must be unambiguous. A context holds many turns, and the parent is the last before the child. */
+  #named({ node, sourceId }: Linked, { by, value }: Clue): string[] {
+    if (by === 'taskId') {
+      const ids = this.#sql.column(
+        'SELECT id FROM reported WHERE task_id = ? AND NOT governed LIMIT 2',
+        value,
+      );
+      return ids.length === 1 ? ids : [];
+    }
+    return this.#sql.column(
+      `SELECT id FROM reported WHERE context_id = ? AND NOT governed AND source_id != ?
+       ORDER BY created_at > ?, abs(created_at - ?), id LIMIT 1`,
+      // Turns of the task's own conversation are its siblings.
+      value,
+      value === node.contextId ? sourceId : '',
+      node.createdAt,
+      node.createdAt,
+    );
+  }
+
+  /** A link that would close a cycle, or pass the deepest level allowed, is left out. */
+  #mayHang(task: Linked, parentId: string): boolean {
+    let above: string | null | undefined = parentId;
+    for (let depth = 0; above; depth++) {
+      if (above === task.node.id || depth === MAX_LIMITS.depth) return false;
+      [above] = this.#sql.column<string | null>('SELECT parent_id FROM reported WHERE id = ?', above);
+    }
+    return true;
+  }
+}

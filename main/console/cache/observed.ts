@@ -1,0 +1,165 @@
+import type { Approval, Operation, TreeNode } from '../../../shared/console/rows.ts';
+import { verdictOf } from '../../../shared/record/verdict.ts';
+import type { ReportedQuestion, ReportedTask } from '../sources/source.ts';
+import type { Cache } from './cache.ts';
+import type { Lineage, Linked } from './lineage.ts';
+import type { RowStore } from './row-store.ts';
+import { tally } from './tally.ts';
+
+const QUESTIONS_KEPT = 100;
+
+function withEarlierQuestions(task: ReportedTask, earlier: ReportedQuestion[]): ReportedTask {
+  const questions = new Map<string, ReportedQuestion>();
+  for (const question of earlier) {
+    questions.set(question.id, question.state === 'waiting' ? { ...question, state: 'closed' } : question);
+  }
+  for (const question of task.questions) questions.set(question.id, question);
+  return { ...task, questions: [...questions.values()].slice(-QUESTIONS_KEPT - task.questions.length) };
+}
+
+function linksOf(task: ReportedTask | undefined): string {
+  return JSON.stringify(task && [task.node.contextId, task.parents, task.children]);
+}
+
+/** What a task hands down to its descendants' rows. */
+function legacyOf(task: ReportedTask | undefined): string {
+  const shared = task?.questions.filter((question) => question.sharedKey && question.state !== 'closed');
+  return JSON.stringify([task?.stop, shared?.map((question) => question.sharedKey)]);
+}
+
+/** Turns reported tasks into the same rows that an authority yields. One instance serves one transaction. */
+export class Observed {
+  readonly #cache: Cache;
+  readonly #rows: RowStore;
+  readonly #lineage: Lineage;
+  readonly #toLink = new Set<string>();
+  readonly #toWrite = new Set<string>();
+  /** These are written with everything below them. */
+  readonly #subtrees = new Set<string>();
+  readonly #operationIds = new Set<string>();
+
+  constructor(cache: Cache, rows: RowStore, lineage: Lineage) {
+    this.#cache = cache;
+    this.#rows = rows;
+    this.#lineage = lineage;
+  }
+
+  take(sourceId: string, published: ReportedTask): void {
+    const { id } = published.node;
+    const before = this.#lineage.get(id);
+    const task = withEarlierQuestions(published, before?.questions ?? []);
+    if (!this.#lineage.save(sourceId, task)) return;
+    this.#toWrite.add(id);
+    if (legacyOf(before) !== legacyOf(task)) this.#subtrees.add(id);
+    if (linksOf(before) !== linksOf(task)) this.#relink(task);
+  }
+
+  /** For tasks that an authority or a removed source may have affected. */
+  review(ids: string[]): void {
+    for (const task of this.#tasks(ids)) {
+      if (this.#lineage.reviewGoverned(task)) this.#relink(task);
+    }
+  }
+
+  reviewAll(): void {
+    for (const task of this.#tasks(this.#lineage.ids())) {
+      this.#lineage.reviewGoverned(task);
+      this.#toLink.add(task.node.id);
+      this.#toWrite.add(task.node.id);
+    }
+  }
+
+  write(): void {
+    for (const task of this.#tasks(this.#toLink)) {
+      if (this.#lineage.reviewParent(task)) this.#subtrees.add(task.node.id);
+    }
+    for (const id of this.#subtrees) {
+      this.#toWrite.add(id);
+      for (const childId of this.#lineage.childIds(id)) this.#subtrees.add(childId);
+    }
+    for (const task of this.#tasks(this.#toWrite)) this.#writeTask(task);
+    for (const id of this.#operationIds) this.#writeOperation(id);
+  }
+
+  *#tasks(ids: Iterable<string>): Generator<Linked> {
+    for (const id of ids) {
+      const task = this.#lineage.get(id);
+      if (task) yield task;
+    }
+  }
+
+  #relink(task: ReportedTask): void {
+    this.#lineage.reviewGoverned(task);
+    this.#toWrite.add(task.node.id);
+    for (const id of [task.node.id, ...this.#lineage.dependants(task)]) this.#toLink.add(id);
+  }
+
+  #writeTask(task: Linked): void {
+    const { node, sourceId, parentId, evidence, governed } = task;
+    const ancestors = this.#lineage.ancestors(task);
+    const operationId = (ancestors[0] ?? task).node.id;
+    const formerId = this.#cache.row('nodes', node.id)?.operationId ?? operationId;
+    this.#operationIds.add(formerId).add(operationId);
+    if (governed || formerId !== operationId) this.#rows.remove('nodes', node.id);
+    if (!governed) {
+      const stoppedAt = [...ancestors, task].find((each) => each.stop)?.stop?.at;
+      const reportedLink = evidence ?? undefined;
+      this.#rows.put('nodes', [{ ...node, sourceId, operationId, parentId, reportedLink, stoppedAt }]);
+    }
+    this.#writeQuestions(task, ancestors, operationId);
+  }
+
+  #writeQuestions(task: Linked, ancestors: Linked[], operationId: string): void {
+    const { id: nodeId, taskId, agent, level } = task.node;
+    const chain = [...ancestors, task].map(({ node }) => node.agent);
+    const above = ancestors.flatMap(({ questions }) => questions).filter(({ state }) => state !== 'closed');
+    for (const { sharedKey, ...question } of task.questions) {
+      const approval: Approval = {
+        ...question,
+        sourceId: task.sourceId,
+        operationId,
+        nodeId,
+        taskId,
+        agent,
+        level,
+        chain,
+      };
+      const listedAbove = sharedKey !== undefined && above.some((other) => other.sharedKey === sharedKey);
+      if (task.governed || listedAbove) this.#rows.remove('approvals', approval.id);
+      else this.#rows.put('approvals', [approval]);
+    }
+  }
+
+  #writeOperation(id: string): void {
+    const nodes = this.#cache.inOperation('nodes', id);
+    const root = nodes.find((node) => node.id === id);
+    if (!root) return this.#rows.remove('operations', id);
+    const stopped = [root, ...nodes].find((node) => node.stoppedAt && this.#lineage.get(node.id)?.stop);
+    const act = stopped && this.#lineage.get(stopped.id)?.stop;
+    const stop = stopped && act ? { ...act, nodeId: stopped.id, cause: 'operator' as const } : null;
+    this.#rows.put('operations', [summarise(root, nodes, stop)]);
+  }
+}
+
+function summarise(root: TreeNode, nodes: TreeNode[], stop: Operation['stop']): Operation {
+  const { id, sourceId, title, agent, level } = root;
+  const { active, stopped } = tally(nodes, []);
+  return {
+    id,
+    sourceId,
+    title,
+    agent,
+    level,
+    active,
+    stopped,
+    stop,
+    verdict: verdictOf(active, stopped, false),
+    openedAt: root.createdAt,
+    updatedAt: nodes.reduce((latest, node) => Math.max(latest, node.updatedAt), 0),
+    owner: null,
+    expiresAt: null,
+    holds: [],
+    limits: null,
+    workReserved: 0,
+  };
+}

@@ -1,0 +1,91 @@
+import { EventEmitter } from 'node:events';
+import type { Effect } from '../../../shared/console/rows.ts';
+import { isPending } from '../../../shared/record/facts.ts';
+import type { Sql } from '../../platform/sql.ts';
+import type { RowTable } from '../files.ts';
+import { ROW_TABLES } from '../files.ts';
+import type { Rows } from './cache.ts';
+
+interface Events {
+  changed: [];
+  /** A row has left the cache, or left this operation. */
+  removed: [table: RowTable, id: string, operationId: string];
+  /** Too much has gone to list: readers start again. */
+  cleared: [];
+}
+
+function isUnsettled({ state, reconciliation }: Effect): boolean {
+  const undoing = reconciliation?.state === 'compensating' || reconciliation?.state === 'compensation-failed';
+  return undoing || isPending(state) || state === 'started' || state === 'unknown';
+}
+
+/** Each table's operation id, task id, and whether the row is always worth showing. */
+const COLUMNS: { [Table in RowTable]: (row: Rows[Table]) => [string, string | null, boolean] } = {
+  operations: (row) => [row.id, null, true],
+  nodes: (row) => [row.operationId, row.taskId, true],
+  effects: (row) => [row.operationId, null, isUnsettled(row)],
+  approvals: (row) => [row.operationId, row.taskId, row.state === 'waiting'],
+};
+
+// One source cannot replace another's row, and a row that has not changed wakes no reader.
+function upsert(table: RowTable): string {
+  return `INSERT INTO ${table} VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+    SET rev = excluded.rev, operation_id = excluded.operation_id, task_id = excluded.task_id,
+        open = excluded.open, row = excluded.row
+    WHERE source_id = excluded.source_id AND row != excluded.row`;
+}
+
+/** Writes the cache's rows, and says when they change. */
+export class RowStore extends EventEmitter<Events> {
+  readonly #sql: Sql;
+  #rev: number | undefined;
+
+  constructor(sql: Sql) {
+    super();
+    this.setMaxListeners(0);
+    this.#sql = sql;
+  }
+
+  put<Table extends RowTable>(table: Table, rows: Rows[Table][]): void {
+    const statement = upsert(table);
+    let changed = 0;
+    for (const row of rows) {
+      const [operationId, taskId, open] = COLUMNS[table](row);
+      const values = [row.id, row.sourceId, operationId, taskId, Number(open), JSON.stringify(row)];
+      changed += this.#sql.run(statement, this.#nextRev(), ...values);
+    }
+    if (changed > 0) this.emit('changed');
+  }
+
+  /** Makes readers take an operation again, because the outbox changes how it is shown. */
+  touch(operationId: string): void {
+    this.#sql.run('UPDATE operations SET rev = ? WHERE id = ?', this.#nextRev(), operationId);
+    this.emit('changed');
+  }
+
+  remove(table: RowTable, id: string): void {
+    this.#startCounting();
+    const [operationId] = this.#sql.column(`DELETE FROM ${table} WHERE id = ? RETURNING operation_id`, id);
+    if (operationId !== undefined) this.emit('removed', table, id, operationId);
+  }
+
+  /** Returns whether the source had any rows. */
+  clear(sourceId: string): boolean {
+    const counts = ROW_TABLES.map((table) =>
+      this.#sql.run(`DELETE FROM ${table} WHERE source_id = ?`, sourceId),
+    );
+    const hadRows = counts.some((count) => count > 0);
+    if (hadRows) this.emit('cleared');
+    return hadRows;
+  }
+
+  #nextRev(): number {
+    return (this.#rev = this.#startCounting() + 1);
+  }
+
+  /** Counts from before the first deletion, so that no `rev` which a reader has passed is used again. */
+  #startCounting(): number {
+    const last = (table: RowTable): number[] => this.#sql.column(`SELECT ifnull(max(rev), 0) FROM ${table}`);
+    return (this.#rev ??= Math.max(...ROW_TABLES.flatMap(last)));
+  }
+}

@@ -1,0 +1,100 @@
+import { EventEmitter } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { DemoState, Params } from '../../shared/console/contract.ts';
+import { warn } from './errors.ts';
+import type { Outbox } from './outbox/outbox.ts';
+import { isLoopback } from './sources/address.ts';
+import type { Runner } from './sources/runner.ts';
+import type { SourceMemory } from './sources/source.ts';
+import type { Sources } from './sources/sources.ts';
+import { pause } from './waiting.ts';
+
+const POLL_MS = 500;
+const STATE_TIMEOUT_MS = 5000;
+const COMMAND_TIMEOUT_MS = 90_000;
+
+const demoFile = z.object({ url: z.url().refine((url) => isLoopback(new URL(url))), token: z.string() });
+const demoState: z.ZodType<DemoState> = z.object({
+  operationId: z.string(),
+  offline: z.boolean(),
+  workerCutOff: z.boolean(),
+  resetting: z.boolean(),
+});
+
+/** Follows and steers the demo that owns this data folder, if one does. */
+export class DemoControls extends EventEmitter<{ changed: [] }> {
+  state: DemoState | null = null;
+  readonly #file: string;
+  readonly #sources: Sources;
+  readonly #outbox: Outbox;
+  readonly #memory: SourceMemory;
+  readonly #closed = new AbortController();
+  /** Counts commands, so that a poll which one overtook is ignored. */
+  #commands = 0;
+
+  constructor(home: string, sources: Sources, outbox: Outbox, memory: SourceMemory) {
+    super();
+    this.setMaxListeners(0);
+    this.#file = join(home, 'demo.json');
+    this.#sources = sources;
+    this.#outbox = outbox;
+    this.#memory = memory;
+  }
+
+  async follow(): Promise<void> {
+    const { signal } = this.#closed;
+    while (!signal.aborted) {
+      const commands = this.#commands;
+      const state = await this.#ask('GET', 'state', STATE_TIMEOUT_MS).catch(() => null);
+      if (!signal.aborted && commands === this.#commands) await this.#take(state).catch(warn);
+      await pause(POLL_MS, signal);
+    }
+  }
+
+  async command(command: Params<'demo'>['command']): Promise<void> {
+    await this.#take(await this.#ask('GET', 'state', STATE_TIMEOUT_MS).catch(() => null));
+    if (!this.state) throw new Error('No demo is running in this data folder. Start one with: belay demo');
+    if (command === 'reset') {
+      for (const { config } of this.#demoSources())
+        this.#outbox.abandon(config.id, 'stale', 'The demo was reset.');
+    }
+    const state = await this.#ask('POST', command, COMMAND_TIMEOUT_MS);
+    this.#commands++;
+    await this.#take(state);
+  }
+
+  close(): void {
+    this.#closed.abort();
+  }
+
+  async #take(state: DemoState | null): Promise<void> {
+    if (JSON.stringify(state) === JSON.stringify(this.state)) return;
+    const before = this.state;
+    this.state = state;
+    this.emit('changed');
+    if (!state || state.resetting) return;
+    const story = this.#memory.get('story');
+    if (story !== state.operationId) this.#memory.set('story', state.operationId);
+    // A plain server never says that a task has gone, so the old story has to be dropped here.
+    if (story !== undefined && story !== state.operationId) await this.#sources.reload(this.#demoSources());
+    else if (before) for (const runner of this.#demoSources()) runner.reconnect();
+  }
+
+  #demoSources(): Runner[] {
+    return this.#sources.all().filter((runner) => isLoopback(new URL(runner.config.url)));
+  }
+
+  async #ask(method: 'GET' | 'POST', path: string, timeoutMs: number): Promise<DemoState> {
+    const { url, token } = demoFile.parse(JSON.parse(await readFile(this.#file, 'utf8')));
+    const response = await fetch(new URL(path, url), {
+      method,
+      headers: { authorization: `Bearer ${token}` },
+      redirect: 'error',
+      signal: AbortSignal.any([this.#closed.signal, AbortSignal.timeout(timeoutMs)]),
+    });
+    if (!response.ok) throw new Error(`The demo answered HTTP ${response.status}: ${await response.text()}`);
+    return demoState.parse(await response.json());
+  }
+}

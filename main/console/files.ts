@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { Sql } from '../platform/sql.ts';
+
+/** A row moves to a higher `rev` whenever it changes, so a reader pages through changes by `rev` alone. */
+function rowTable(name: string): string {
+  return `
+    CREATE TABLE ${name} (
+      rev INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, source_id TEXT NOT NULL, operation_id TEXT NOT NULL,
+      task_id TEXT, open INTEGER NOT NULL, row TEXT NOT NULL
+    );
+    CREATE INDEX ${name}_by_operation ON ${name} (operation_id);`;
+}
+
+export const ROW_TABLES = ['operations', 'nodes', 'effects', 'approvals'] as const;
+export type RowTable = (typeof ROW_TABLES)[number];
+
+const CACHE = [
+  `${ROW_TABLES.map(rowTable).join('')}
+   CREATE INDEX nodes_by_task ON nodes (task_id) WHERE task_id IS NOT NULL;
+   CREATE TABLE sources (id TEXT PRIMARY KEY, cursor TEXT, status TEXT);
+   CREATE TABLE reported (
+     id TEXT PRIMARY KEY, source_id TEXT NOT NULL, task_id TEXT, context_id TEXT, created_at INTEGER NOT NULL,
+     governed INTEGER NOT NULL, parent_id TEXT, evidence TEXT, task TEXT NOT NULL
+   );
+   CREATE INDEX reported_by_task ON reported (task_id);
+   CREATE INDEX reported_by_context ON reported (context_id, created_at);
+   CREATE INDEX reported_by_parent ON reported (parent_id) WHERE parent_id IS NOT NULL;
+   CREATE TABLE clues (holder_id TEXT NOT NULL, names TEXT NOT NULL, key TEXT NOT NULL, evidence TEXT NOT NULL);
+   CREATE INDEX clues_by_holder ON clues (holder_id);
+   CREATE INDEX clues_by_key ON clues (key, names);`,
+];
+
+const OUTBOX = [
+  `CREATE TABLE outbox (
+     seq INTEGER PRIMARY KEY, rev INTEGER NOT NULL UNIQUE, id TEXT NOT NULL UNIQUE, source_id TEXT NOT NULL,
+     kind TEXT NOT NULL, state TEXT NOT NULL, open INTEGER NOT NULL, urgent INTEGER NOT NULL,
+     attempts INTEGER NOT NULL, in_doubt INTEGER NOT NULL, target_id TEXT NOT NULL,
+     row TEXT NOT NULL, target TEXT NOT NULL
+   );
+   CREATE INDEX outbox_due ON outbox (state, source_id, urgent, attempts);
+   CREATE INDEX outbox_by_target ON outbox (target_id);
+   CREATE TABLE sources (id TEXT PRIMARY KEY, config TEXT NOT NULL);
+   CREATE TABLE memory (
+     owner TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (owner, key)
+   ) WITHOUT ROWID;`,
+];
+
+/** Only what the sources can give again. */
+export function cacheFile(home: string, onDamage?: () => void): Sql {
+  return new Sql(join(home, 'cache.db'), { migrations: CACHE, synchronous: 'NORMAL' }, onDamage);
+}
+
+/** What exists nowhere else: the outbox, the list of sources, and what each remembers. */
+export function outboxFile(home: string): Sql {
+  return new Sql(join(home, 'outbox.db'), { migrations: OUTBOX, synchronous: 'FULL' });
+}

@@ -1,0 +1,93 @@
+import type { Sql } from '../../platform/sql.ts';
+import type { RowTable } from '../files.ts';
+
+/** Bounds how long one page holds up calls, at both ends of the link. */
+const PAGE_CHARACTERS = 512 * 1024;
+
+interface StoredRow {
+  rev: number;
+  id: string;
+  open: number;
+  row: string;
+}
+
+export interface FeedOptions {
+  /** Only the rows of this operation. */
+  operationId?: string;
+  /** Only this many of the rows that are no longer open. */
+  settledKept?: number;
+  /** Changes a row's JSON on its way out. */
+  present?(row: string): string;
+}
+
+/**
+ * One reader's place in a table. It holds no rows: however far behind the reader is, it gets each row once, as
+ * it is by then. Rows are stored as JSON and go out without being parsed.
+ */
+export class TableFeed {
+  /** Whether the last page was cut short. */
+  behind = true;
+  readonly #sql: Sql;
+  readonly #table: RowTable | 'outbox';
+  readonly #options: FeedOptions;
+  readonly #removed = new Set<string>();
+  readonly #settled = new Set<string>();
+  #after = 0;
+  /** Settled rows below this `rev` are too old to show. */
+  #floor: number | undefined;
+
+  constructor(sql: Sql, table: RowTable | 'outbox', options: FeedOptions = {}) {
+    this.#sql = sql;
+    this.#table = table;
+    this.#options = options;
+  }
+
+  remove(table: RowTable, id: string, operationId: string): void {
+    if (table === this.#table && (this.#options.operationId ?? operationId) === operationId)
+      this.#removed.add(id);
+  }
+
+  /** The next `Delta` as JSON, or nothing if there is no change. */
+  next(): string | undefined {
+    const page = this.#page();
+    for (const { rev, id, open } of page) {
+      this.#after = rev;
+      this.#removed.delete(id);
+      this.#settled.delete(id);
+      if (!open && this.#options.settledKept) this.#settled.add(id);
+    }
+    for (const id of this.#settled) {
+      if (this.#settled.size <= (this.#options.settledKept ?? 0)) break;
+      this.#settled.delete(id);
+      this.#removed.add(id);
+    }
+    if (page.length + this.#removed.size === 0) return undefined;
+    const put = page
+      .filter(({ id }) => !this.#removed.has(id))
+      .map(({ row }) => this.#options.present?.(row) ?? row);
+    const removed = JSON.stringify([...this.#removed]);
+    this.#removed.clear();
+    return `{"put":[${put.join(',')}],"removed":${removed}}`;
+  }
+
+  #page(): StoredRow[] {
+    const { operationId } = this.#options;
+    const scope = operationId === undefined ? [] : [operationId];
+    const query = `SELECT rev, id, open, row FROM ${this.#table}
+      WHERE ${scope.length > 0 ? 'operation_id = ? AND' : ''} rev > ? AND (open OR +rev >= ?) ORDER BY rev`;
+    const page: StoredRow[] = [];
+    let characters = 0;
+    const values = [...scope, this.#after, (this.#floor ??= this.#findFloor())];
+    this.behind = !this.#sql.every<StoredRow>(query, values, (stored) => {
+      page.push(stored);
+      return (characters += stored.row.length) < PAGE_CHARACTERS;
+    });
+    return page;
+  }
+
+  #findFloor(): number {
+    const { settledKept } = this.#options;
+    const query = `SELECT rev FROM ${this.#table} WHERE NOT open ORDER BY rev DESC LIMIT 1 OFFSET ?`;
+    return settledKept ? (this.#sql.column<number>(query, settledKept - 1)[0] ?? 0) : 0;
+  }
+}

@@ -1,0 +1,114 @@
+import type { Action } from '../../../shared/console/actions.ts';
+import type { Approval, TreeNode } from '../../../shared/console/rows.ts';
+import { ANSWER_GIVEN } from '../../../shared/console/wording.ts';
+import type { Cache, Rows } from '../cache/cache.ts';
+import type { RowTable } from '../files.ts';
+import type { Draft, Target } from './outbox.ts';
+
+const SUBJECT_LENGTH = 300;
+
+type About = Pick<Draft, 'sourceId' | 'operationId'>;
+
+function draft(
+  id: string,
+  action: Action,
+  about: About,
+  subject: string,
+  target: Partial<Target> & { id: string },
+): Draft {
+  return {
+    ...{
+      id,
+      action,
+      sourceId: about.sourceId,
+      operationId: about.operationId,
+      state: 'queued',
+      detail: null,
+    },
+    subject:
+      subject.length > SUBJECT_LENGTH ? `${subject.slice(0, SUBJECT_LENGTH).toWellFormed()}…` : subject,
+    target: { nodes: [], coveredBy: [], ...target },
+  };
+}
+
+function agentTarget(sourceId: string, agent: string): string {
+  return `${sourceId}/${agent}`;
+}
+
+function known<Table extends RowTable>(cache: Cache, table: Table, id: string): Rows[Table] {
+  const row = cache.row(table, id);
+  if (!row) throw new Error(`${id} is not in the cache, so nothing was recorded. Sync, then try again.`);
+  return row;
+}
+
+/** Why the cache already shows that a decision cannot apply. */
+function overtaken(cache: Cache, approval: Approval, digest: string): Partial<Draft> {
+  const { decision, state } = approval;
+  if (decision)
+    return { state: 'stale', detail: `${ANSWER_GIVEN[decision.answer]} by ${decision.by} first.` };
+  if (state === 'closed' && cache.row('nodes', approval.nodeId)?.stoppedAt !== undefined) {
+    return { state: 'superseded', detail: 'The work was stopped.' };
+  }
+  if (state !== 'waiting') return { state: 'stale', detail: `The request is ${state}.` };
+  return digest === approval.digest
+    ? {}
+    : { state: 'stale', detail: 'The request is not the one that was shown.' };
+}
+
+function decisionDraft(cache: Cache, id: string, action: Extract<Action, { requestId: string }>): Draft {
+  const approval = known(cache, 'approvals', action.requestId);
+  const { sourceId, operationId, nodeId, agent, chain, answers } = approval;
+  if (!answers.includes(action.kind)) {
+    throw new Error(
+      `This request does not take “${action.kind}”. It takes: ${answers.join(', ') || 'no answer from Belay'}.`,
+    );
+  }
+  const node = cache.row('nodes', nodeId);
+  const coveredBy = [...cache.path(nodeId, operationId), ...chain.map((name) => agentTarget(sourceId, name))];
+  const subject = `${agent}: ${approval.question || approval.proposal?.action || 'a request'}`;
+  const target = { id: approval.id, approval, coveredBy, nodes: node ? [node] : [] };
+  return { ...draft(id, action, approval, subject, target), ...overtaken(cache, approval, action.digest) };
+}
+
+function nodeDraft(
+  cache: Cache,
+  id: string,
+  action: Extract<Action, { nodeId: string }>,
+  others: TreeNode[] = [],
+): Draft {
+  const node = cache.row('nodes', action.nodeId);
+  // A stop must work from the summary alone, before a large tree has arrived.
+  const about = node ?? { ...known(cache, 'operations', action.nodeId), operationId: action.nodeId };
+  const nodes = node ? [node, ...others] : [];
+  return draft(id, action, about, `${about.agent}: ${about.title}`, { id: action.nodeId, nodes });
+}
+
+/** Each source gets its own row, so one that is down delays no other. */
+function stopDrafts(cache: Cache, id: string, action: Extract<Action, { kind: 'stop' }>): Draft[] {
+  const reviewed = [...new Set(action.reviewed)]
+    .flatMap((nodeId) => cache.row('nodes', nodeId) ?? [])
+    .filter((node) => node.level === 'observed' && node.id !== action.nodeId);
+  const bySource = Map.groupBy(reviewed, (node) => node.sourceId);
+  const ownSource = cache.row('nodes', action.nodeId)?.sourceId ?? '';
+  const drafts = [nodeDraft(cache, id, action, bySource.get(ownSource))];
+  for (const [sourceId, [first, ...rest]] of bySource) {
+    if (sourceId === ownSource || !first) continue;
+    const part = { ...action, nodeId: first.id, reviewed: rest.map((node) => node.id) };
+    drafts.push(nodeDraft(cache, `${id}/${sourceId}`, part, rest));
+  }
+  return drafts;
+}
+
+/** The outbox rows for an action, from what the cache knows of its target. */
+export function draftsFor(cache: Cache, id: string, action: Action): Draft[] {
+  if (action.kind === 'stop') return stopDrafts(cache, id, action);
+  if ('requestId' in action) return [decisionDraft(cache, id, action)];
+  if ('nodeId' in action) return [nodeDraft(cache, id, action)];
+  if ('effectId' in action) {
+    const effect = known(cache, 'effects', action.effectId);
+    return [draft(id, action, effect, `${effect.agent}: ${effect.action}`, { id: effect.id })];
+  }
+  const about = { sourceId: action.sourceId, operationId: null };
+  if (action.kind === 'start') return [draft(id, action, about, action.text, { id })];
+  return [draft(id, action, about, action.agent, { id: agentTarget(action.sourceId, action.agent) })];
+}

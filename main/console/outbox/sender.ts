@@ -1,0 +1,144 @@
+import { EventEmitter, once } from 'node:events';
+import { isUnsent } from '../../../shared/console/wording.ts';
+import { backoffMs } from '../../../shared/protocol/backoff.ts';
+import { messageOf, warn } from '../errors.ts';
+import type { Delivery, Outcome, Source } from '../sources/source.ts';
+import { atMost } from '../waiting.ts';
+import type { Outbox } from './outbox.ts';
+
+const FIRST_RETRY_MS = 500;
+const CLOSING_GRACE_MS = 3000;
+
+interface Lane {
+  urgent: boolean;
+  width: number;
+  longestRetryMs: number;
+  inFlight: number;
+  failures: number;
+  /** Set during a backoff, in which only rows that were never tried are sent. */
+  retry?: NodeJS.Timeout;
+  /** The source asked for this wait, so it is not cut short. */
+  toldToWait?: boolean;
+}
+
+/** Sends one source's rows. Stops have their own lane, and nothing else starts while one is on its way. */
+export class Sender {
+  readonly #sourceId: string;
+  readonly #outbox: Outbox;
+  readonly #source: () => Promise<Source>;
+  readonly #stops: Lane = { urgent: true, width: 32, longestRetryMs: 5000, inFlight: 0, failures: 0 };
+  readonly #rest: Lane = { urgent: false, width: 8, longestRetryMs: 30_000, inFlight: 0, failures: 0 };
+  readonly #events = new EventEmitter<{ settled: [] }>().setMaxListeners(0);
+  readonly #aborted = new AbortController();
+  #closing = false;
+
+  constructor(sourceId: string, outbox: Outbox, source: () => Promise<Source>) {
+    this.#sourceId = sourceId;
+    this.#outbox = outbox;
+    this.#source = source;
+  }
+
+  /** Starts whatever is due. */
+  pump(): void {
+    if (this.#closing) return;
+    this.#fill(this.#stops);
+    if (this.#stops.inFlight === 0) this.#fill(this.#rest);
+  }
+
+  /** Tries the queued stops now, whatever the backoff, and resolves when none is on its way. */
+  sendStops(): Promise<void> {
+    return this.#send([this.#stops]);
+  }
+
+  sendAll(): Promise<void> {
+    return this.#send([this.#stops, this.#rest]);
+  }
+
+  /** Resolves when this row has had its turn. */
+  async sendRow(id: string): Promise<void> {
+    void this.sendAll();
+    const busy = (): boolean => this.#stops.inFlight + this.#rest.inFlight > 0;
+    while (!this.#closing && busy() && isUnsent(this.#outbox.known(id))) await once(this.#events, 'settled');
+  }
+
+  /** Lets deliveries finish for a moment, since one that is cut off is left in doubt. */
+  async close(): Promise<void> {
+    this.#closing = true;
+    const lanes = [this.#stops, this.#rest];
+    await atMost(CLOSING_GRACE_MS, this.#quiet(lanes));
+    this.#aborted.abort();
+    for (const lane of lanes) this.#resume(lane);
+  }
+
+  #send(lanes: Lane[]): Promise<void> {
+    for (const lane of lanes) if (!lane.toldToWait) this.#resume(lane);
+    this.pump();
+    return this.#quiet(lanes);
+  }
+
+  async #quiet(lanes: Lane[]): Promise<void> {
+    while (lanes.some((lane) => lane.inFlight > 0)) await once(this.#events, 'settled');
+  }
+
+  #fill(lane: Lane): void {
+    const mostAttempts = lane.retry ? 0 : Number.MAX_SAFE_INTEGER;
+    const due = (): string[] =>
+      this.#outbox.due(this.#sourceId, lane.urgent, mostAttempts, lane.width - lane.inFlight);
+    try {
+      for (let ids = due(); ids.length > 0; ids = due()) {
+        // One flush for the batch, and nothing leaves before it.
+        const deliveries = this.#outbox.sql.transaction(() =>
+          ids.flatMap((id) => this.#outbox.begin(id) ?? []),
+        );
+        for (const delivery of deliveries) void this.#attempt(lane, delivery);
+      }
+    } catch (error) {
+      warn(error);
+      this.#backOff(lane);
+    }
+  }
+
+  async #attempt(lane: Lane, delivery: Delivery): Promise<void> {
+    lane.inFlight++;
+    const [outcome, lost] = await this.#deliver(delivery);
+    lane.inFlight--;
+    if (!this.#aborted.signal.aborted) {
+      try {
+        this.#outbox.end(delivery.row.id, outcome, lost);
+      } catch (error) {
+        warn(error);
+      }
+      if (outcome.state === 'queued') this.#backOff(lane, outcome.retryAfterMs);
+      else lane.failures = 0;
+    }
+    this.pump();
+    this.#events.emit('settled');
+  }
+
+  async #deliver(delivery: Delivery): Promise<[outcome: Outcome, lost: boolean]> {
+    let source: Source | undefined;
+    try {
+      source = await this.#source();
+      return [await source.deliver(delivery, this.#aborted.signal), false];
+    } catch (error) {
+      const detail = source ? `No reply, so it may have arrived: ${messageOf(error)}` : messageOf(error);
+      return [{ state: 'queued', detail }, source !== undefined];
+    }
+  }
+
+  #backOff(lane: Lane, retryAfterMs = 0): void {
+    if (lane.retry) return;
+    lane.toldToWait = retryAfterMs > 0;
+    const waitMs = Math.max(retryAfterMs, backoffMs(++lane.failures, FIRST_RETRY_MS, lane.longestRetryMs));
+    lane.retry = setTimeout(() => {
+      this.#resume(lane);
+      this.pump();
+    }, waitMs);
+  }
+
+  #resume(lane: Lane): void {
+    clearTimeout(lane.retry);
+    lane.retry = undefined;
+    lane.toldToWait = false;
+  }
+}

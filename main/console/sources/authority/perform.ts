@@ -1,0 +1,84 @@
+import type { Action } from '../../../../shared/console/actions.ts';
+import { ANSWER_GIVEN, plural } from '../../../../shared/console/wording.ts';
+import type { Problem } from '../../../../shared/protocol/routes.ts';
+import type { RefusalCode } from '../../../../shared/record/refusal.ts';
+import type { AuthorityClient, CallOptions } from '../../../client/authority-client.ts';
+import type { Outcome } from '../source.ts';
+
+const REFUSAL_STATES: Partial<Record<RefusalCode, Outcome['state']>> = {
+  unauthenticated: 'queued',
+  stopped: 'superseded',
+  quarantined: 'superseded',
+  not_found: 'stale',
+  expired: 'stale',
+  finished: 'stale',
+  mismatch: 'stale',
+  blocked: 'stale',
+  rejected: 'stale',
+  already_decided: 'stale',
+  already_started: 'stale',
+};
+
+export function outcomeOfRefusal({ code, retryable, decision, detail }: Problem): Outcome {
+  return {
+    state: retryable ? 'queued' : (REFUSAL_STATES[code] ?? 'refused'),
+    detail: decision ? `${ANSWER_GIVEN[decision.answer]} by ${decision.by} first.` : detail,
+  };
+}
+
+/** Makes the authority's call for an action. It throws the authority's refusal. */
+export async function perform(
+  client: AuthorityClient,
+  action: Action,
+  options: CallOptions,
+): Promise<Outcome> {
+  const on = (id: string): CallOptions => ({ ...options, id });
+  switch (action.kind) {
+    case 'approve':
+    case 'reject':
+    case 'reply':
+      await client.call(
+        'decide',
+        { digest: action.digest, answer: action.kind, text: action.text },
+        on(action.requestId),
+      );
+      break;
+    case 'stop':
+    case 'hold':
+      await client.call(action.kind, { reason: action.reason }, on(action.nodeId));
+      break;
+    case 'release':
+      await client.call('release', { holdId: action.holdId, reason: action.reason }, on(action.nodeId));
+      break;
+    case 'attest':
+      await client.call(
+        'attest',
+        { reason: action.reason, credentials: action.credentials },
+        on(action.nodeId),
+      );
+      break;
+    case 'quarantine': {
+      const { operations } = await client.call(
+        'quarantine',
+        { reason: action.reason, since: action.since },
+        on(action.agent),
+      );
+      return { state: 'delivered', detail: `It covers work in ${plural(operations.length, 'operation')}.` };
+    }
+    case 'resolve':
+      await client.call(
+        'resolveEffect',
+        { outcome: action.outcome, reason: action.reason },
+        on(action.effectId),
+      );
+      break;
+    case 'block':
+    case 'accept':
+    case 'compensate':
+      await client.call(`${action.kind}Effect`, { reason: action.reason }, on(action.effectId));
+      break;
+    case 'start':
+      return { state: 'refused', detail: 'An authority starts no tasks. Add the agent itself as a source.' };
+  }
+  return { state: 'delivered' };
+}

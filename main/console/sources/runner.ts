@@ -1,0 +1,217 @@
+import { EventEmitter, once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Source as SourceRow } from '../../../shared/console/rows.ts';
+import { backoffMs } from '../../../shared/protocol/backoff.ts';
+import type { Secrets } from '../../platform/secrets.ts';
+import type { CacheWriter } from '../cache/cache-writer.ts';
+import type { Cache, SourceStatus } from '../cache/cache.ts';
+import { messageOf, warn } from '../errors.ts';
+import type { Outbox } from '../outbox/outbox.ts';
+import { Sender } from '../outbox/sender.ts';
+import { atMost, pause } from '../waiting.ts';
+import { KINDS } from './kinds.ts';
+import type { Settings, SourceConfig } from './settings.ts';
+import type { Batch, Source, SourceContext } from './source.ts';
+import { SourceTrouble } from './source.ts';
+
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 15_000;
+/** A refresh waits this long for queued stops. A cancel that hangs must not blind the operator. */
+const STOPS_FIRST_MS = 2000;
+/** Freshness is recorded no more finely than this, so a busy feed does not rewrite it with every batch. */
+const FRESHNESS_STEP_MS = 1000;
+
+const LOADING: Partial<SourceStatus> = { health: 'connecting', problem: null };
+const UNLOADED: Partial<SourceStatus> = { ...LOADING, freshAt: null };
+
+export interface RunnerParts {
+  cache: Cache;
+  writer: CacheWriter;
+  outbox: Outbox;
+  settings: Settings;
+  secrets: Secrets;
+  watchedOperations(): string[];
+  statusChanged(): void;
+}
+
+/** Keeps one source connected, and owns its health, age and backoff. */
+export class Runner {
+  readonly config: SourceConfig;
+  readonly sender: Sender;
+  readonly #parts: RunnerParts;
+  readonly #events = new EventEmitter<{ loaded: [current: boolean] }>().setMaxListeners(0);
+  #status: SourceStatus;
+  #source: Promise<Source> | undefined;
+  /** Aborting it ends the attempt, or the wait after it, and the next starts at once. */
+  #attempt = new AbortController();
+  #loading = true;
+  #toldToWait = false;
+  #failures = 0;
+  #closed = false;
+
+  constructor(config: SourceConfig, parts: RunnerParts) {
+    this.config = config;
+    this.#parts = parts;
+    this.sender = new Sender(config.id, parts.outbox, () => this.source());
+    const cached = parts.cache.status(config.id);
+    this.#status = {
+      ...cached,
+      health: 'connecting',
+      problem: null,
+      downSince: cached.downSince ?? cached.freshAt,
+    };
+    void this.#run();
+  }
+
+  get row(): SourceRow {
+    const { id, name, url, kind } = this.config;
+    return { id, name, url, kind, ...this.#status };
+  }
+
+  source(): Promise<Source> {
+    return (this.#source ??= this.#open().catch((error: unknown) => {
+      this.#source = undefined;
+      throw error;
+    }));
+  }
+
+  /** Resolves when the connection under way has caught up or failed. */
+  async loaded(): Promise<boolean> {
+    return !this.#loading || ((await once(this.#events, 'loaded')) as [boolean])[0];
+  }
+
+  /** Resolves when the cache is as new as this call, or the source has failed. */
+  async refresh(): Promise<void> {
+    // A first load has no cursor to resume from, so it is left to finish.
+    if (this.#toldToWait || !(await this.loaded())) return;
+    if (!this.#loading) this.reconnect();
+    await this.loaded();
+  }
+
+  reconnect(): void {
+    this.#loading = !this.#closed;
+    this.#attempt.abort();
+  }
+
+  /** Ends all writes to the cache, for good. */
+  disconnect(): void {
+    this.#closed = true;
+    this.#attempt.abort();
+    this.#finishLoading(false);
+  }
+
+  async close(): Promise<void> {
+    await this.sender.close();
+    this.disconnect();
+    await this.#source?.then((source) => source.close()).catch(warn);
+  }
+
+  async #run(): Promise<void> {
+    await nextTurn();
+    while (!this.#closed) {
+      this.#attempt = new AbortController();
+      const { signal } = this.#attempt;
+      this.#loading = true;
+      try {
+        await atMost(STOPS_FIRST_MS, this.sender.sendStops());
+        const source = await this.source();
+        signal.throwIfAborted();
+        this.#update({ can: source.capabilities(this.#status.identity) });
+        await source.sync(signal);
+        throw new Error('The connection ended.');
+      } catch (error) {
+        if (!signal.aborted) await this.#recover(error, signal);
+      }
+    }
+  }
+
+  async #recover(error: unknown, signal: AbortSignal): Promise<void> {
+    const trouble = error instanceof SourceTrouble ? error : new SourceTrouble('offline', messageOf(error));
+    const downSince = this.#status.downSince ?? Date.now();
+    this.#update({ health: trouble.health, problem: trouble.message, downSince });
+    this.#finishLoading(false);
+    this.#toldToWait = trouble.retryAfterMs > 0;
+    await pause(
+      Math.max(trouble.retryAfterMs, backoffMs(++this.#failures, FIRST_RETRY_MS, LONGEST_RETRY_MS)),
+      signal,
+    );
+    this.#toldToWait = false;
+  }
+
+  async #open(): Promise<Source> {
+    const [kind, secrets] = await Promise.all([KINDS[this.config.kind](), this.#readSecrets()]);
+    const { id, name, url, settings } = this.config;
+    const { cache, writer } = this.#parts;
+    const context: SourceContext = {
+      id,
+      name,
+      url,
+      settings,
+      secrets,
+      publish: (batch) => this.#publish(batch, source),
+      cursor: () => cache.cursor(id),
+      task: (nodeId) => writer.lineage.published(id, nodeId)[0],
+      tasks: () => writer.lineage.published(id),
+      onScreen: () =>
+        this.#parts.watchedOperations().flatMap((operationId) => cache.taskIds(id, operationId)),
+      memory: this.#parts.settings.memory(id),
+    };
+    const source = kind.open(context);
+    return source;
+  }
+
+  async #readSecrets(): Promise<Record<string, string>> {
+    const { id, secretsIn } = this.config;
+    try {
+      return secretsIn
+        ? (JSON.parse(await this.#parts.secrets.read(id, secretsIn)) as Record<string, string>)
+        : {};
+    } catch (error) {
+      const cause = error instanceof SyntaxError ? 'they are damaged' : messageOf(error);
+      throw new SourceTrouble(
+        'signed-out',
+        `Its credentials cannot be read (${cause}). Add this source again.`,
+      );
+    }
+  }
+
+  #publish(batch: Batch, source: Source): void {
+    if (this.#closed) return;
+    this.#parts.writer.commit(this.config.id, batch);
+    const wasLive = this.#status.health === 'live';
+    const before = batch.reset ? { ...this.#status, ...UNLOADED } : this.#status;
+    const { remaining = before.remaining, notice = before.notice, identity = before.identity } = batch;
+    const reached = batch.current ? this.#currentNow() : remaining > 0 && !wasLive ? LOADING : {};
+    this.#update({ ...before, remaining, notice, identity, can: source.capabilities(identity), ...reached });
+    if (!batch.current) return;
+    this.#failures = 0;
+    this.#finishLoading(true);
+    if (!wasLive) void this.sender.sendAll();
+  }
+
+  #currentNow(): Partial<SourceStatus> {
+    const now = Date.now();
+    const { freshAt } = this.#status;
+    const recent = !this.#loading && freshAt !== null && Math.abs(now - freshAt) < FRESHNESS_STEP_MS;
+    return { health: 'live', freshAt: recent ? freshAt : now, downSince: null, problem: null, remaining: 0 };
+  }
+
+  #finishLoading(current: boolean): void {
+    // A late batch from an attempt that was cut short says nothing about the next one.
+    if (this.#attempt.signal.aborted && !this.#closed) return;
+    this.#loading = false;
+    this.#events.emit('loaded', current);
+  }
+
+  #update(change: Partial<SourceStatus>): void {
+    const status = { ...this.#status, ...change };
+    if (JSON.stringify(status) === JSON.stringify(this.#status)) return;
+    this.#status = status;
+    this.#parts.statusChanged();
+    try {
+      this.#parts.writer.saveStatus(this.config.id, status);
+    } catch (error) {
+      warn(error);
+    }
+  }
+}
