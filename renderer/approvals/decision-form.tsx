@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { useEffect, useRef, useState } from 'react';
+import type { DecisionKind } from '../../shared/console/available-actions.ts';
 import { availableAnswers, operationOffers } from '../../shared/console/available-actions.ts';
-import type { Answer, Approval } from '../../shared/console/rows.ts';
+import type { Approval } from '../../shared/console/rows.ts';
 import { ACTION_NAMES } from '../../shared/console/wording.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
 import { OfflineNote } from '../actions/offline-note.tsx';
@@ -11,9 +12,9 @@ import { Button } from '../ui/button.tsx';
 
 /** Longer than a person takes to react, so a press that was meant for something else cannot land here. */
 const ARMING_MS = 700;
-const HOTKEYS: Record<Answer, string> = { approve: 'a', reject: 'r', reply: 'e' };
+const HOTKEYS: Record<DecisionKind, string> = { approve: 'a', reject: 'r', reply: 'e' };
 
-function fieldLabel(answers: Answer[]): string {
+function fieldLabel(answers: DecisionKind[]): string {
   if (!answers.includes('reject')) return answers.includes('reply') ? 'Your reply' : 'Note (optional)';
   return answers.includes('reply')
     ? 'Reason (required to reject), or your reply'
@@ -30,13 +31,13 @@ export function DecisionForm({ approval }: { approval: Approval }): ReactNode {
   const [formId] = useState(() => crypto.randomUUID());
   const [armed, setArmed] = useState(false);
   /** The answer that is waiting for its text. */
-  const [intent, setIntent] = useState<Answer | null>(null);
+  const [intent, setIntent] = useState<DecisionKind | null>(null);
   useEffect(() => {
     const timer = setTimeout(() => setArmed(true), ARMING_MS);
     return () => clearTimeout(timer);
   }, []);
 
-  function decide(kind: Answer): void {
+  function decide(kind: DecisionKind): void {
     const text = field.current?.value.trim() ?? '';
     if (kind !== 'approve' && text === '') {
       setIntent(kind);

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Approval } from '../../shared/console/rows.ts';
 import { verdictWords } from '../../shared/console/wording-verdict.ts';
-import { formatCount } from '../../shared/console/wording.ts';
+import { formatCount, plural } from '../../shared/console/wording.ts';
 import { Budget } from '../operation/inspector-sections.tsx';
 import { useConsole, useSource } from '../store/hooks.ts';
 import { operationHref } from '../store/route.ts';
@@ -47,12 +47,40 @@ function AlreadyDone({ approval, total }: { approval: Approval; total: number })
   );
 }
 
+function Approvers({ approval: { quorums, approvals = [] } }: { approval: Approval }): ReactNode {
+  if (!quorums) return null;
+  return (
+    <Section title="Approvals">
+      {quorums.map(({ group, count }, index) => (
+        <p key={index} className="muted">
+          Needs {plural(count, 'approver')}
+          {group && (
+            <>
+              {' '}
+              from <Inline text={group} />
+            </>
+          )}
+        </p>
+      ))}
+      {approvals.map(({ by, at }) => (
+        <div key={by} className="pair">
+          <Line text={by} />
+          <span className="fixed tone-good toned">
+            approved <Time at={at} />
+          </span>
+        </div>
+      ))}
+    </Section>
+  );
+}
+
 /** Who answers for the work that is asking, and what it has done so far. */
 export function RequestContext({ approval }: { approval: Approval }): ReactNode {
   const operation = useConsole((state) => state.operations.get(approval.operationId));
   const source = useSource(approval.sourceId);
   return (
     <aside className="side-panel" aria-label="Context">
+      <Approvers approval={approval} />
       <Section title="Request">
         <dl className="stack">
           <Pair name="Asked">

@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
+import { availableAnswers } from '../../shared/console/available-actions.ts';
 import type { Approval, Effect, OutboxRow } from '../../shared/console/rows.ts';
 import { ACTION_NAMES, isUnsent, outboxWords, phrase } from '../../shared/console/wording.ts';
 import { OutboxAdvice } from '../outbox/outbox-parts.tsx';
-import { useConsole } from '../store/hooks.ts';
+import { useConsole, useSource } from '../store/hooks.ts';
 import { operationHref } from '../store/route.ts';
 import { Arguments } from '../ui/arguments.tsx';
 import { Button } from '../ui/button.tsx';
@@ -72,8 +73,11 @@ function Proposal({
   );
 }
 
-function WillSend({ approval: { willSend, answers } }: { approval: Approval }): ReactNode {
-  const known = answers.filter((answer) => willSend?.[answer] !== undefined);
+function WillSend({ approval }: { approval: Approval }): ReactNode {
+  const { willSend, sourceId } = approval;
+  const known = availableAnswers(approval, useSource(sourceId)).filter(
+    (answer) => willSend?.[answer] !== undefined,
+  );
   if (known.length === 0) return null;
   return (
     <Section title="Exactly what will be sent">

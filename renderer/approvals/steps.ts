@@ -29,6 +29,9 @@ function delivered(approval: Approval, row: OutboxRow | undefined): Step {
     return { name, words: phrase('The agent has resumed', 'good'), at: approval.resumedAt };
   if (row?.state === 'delivered' && approval.level === 'observed')
     return { name, words: phrase('The server took it', 'good'), at: row.updatedAt };
+  if (row?.state === 'delivered' && approval.state === 'waiting' && approval.quorums) {
+    return { name, words: phrase('Recorded; waiting for other approvers', 'warn', '○') };
+  }
   if (approval.level !== 'observed' && (approval.decision || row?.state === 'delivered')) {
     return { name, words: phrase('Recorded; the agent has not resumed', 'warn', '○') };
   }

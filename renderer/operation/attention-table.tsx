@@ -70,7 +70,7 @@ export function AttentionTable({ route, selectedId }: { route: Route; selectedId
   const columns: Column<Task>[] = [
     {
       title: 'Needs attention first',
-      width: '22%',
+      width: 'var(--name-column)',
       cell: ({ row }) => (
         <a
           className="row-link row"

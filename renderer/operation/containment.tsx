@@ -8,8 +8,8 @@ import { useNow, useSource } from '../store/hooks.ts';
 import { Status } from '../ui/status.tsx';
 import { Block } from '../ui/text.tsx';
 
-/** On a task that is already under a stop, another stop only repeats the cancel request. */
-export const RETRY_NAMES = { stop: 'Cancel again' };
+/** On a task that is already under a stop, another stop only sends a cancel request. */
+export const RETRY_NAMES = { stop: 'Send cancel' };
 
 /** The three facts about a stopped task, each with what it rests on. */
 export function Containment({ node }: { node: TreeNode }): ReactNode {

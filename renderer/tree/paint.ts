@@ -12,6 +12,9 @@ const FAMILY = '"Inter Variable", sans-serif';
 const FONTS = { name: `600 13.5px ${FAMILY}`, detail: `12.5px ${FAMILY}`, mark: `600 11.5px ${FAMILY}` };
 const PADDING = 11;
 const MARK_SIZE = 17;
+const BADGE_WIDTH = 76;
+/** Only the words for a parked task are longer. */
+const LONGEST_STATE = 12;
 
 type Colour = Tone | `${Tone}-soft` | 'card' | 'text' | 'line' | 'line-strong' | 'accent';
 
@@ -111,7 +114,7 @@ function paintTaskText(frame: Frame, box: Box, words: ItemWords): void {
   const [only] = words.states;
   let statesWidth = words.states.length * (MARK_SIZE + 3);
   if (only && words.states.length === 1) {
-    const text = withMark({ ...only, label: only.label.length > 12 ? 'Waiting' : only.label });
+    const text = withMark({ ...only, label: only.label.length > LONGEST_STATE ? 'Waiting' : only.label });
     frame.context.font = FONTS.mark;
     statesWidth = Math.ceil(frame.context.measureText(text).width);
     write(frame, text, 'mark', only.tone, { x: x + width - statesWidth, y: box.y + 18, width });
@@ -122,7 +125,9 @@ function paintTaskText(frame: Frame, box: Box, words: ItemWords): void {
     }
   }
   write(frame, words.name, 'name', 'text', { x, y: box.y + 18, width: width - statesWidth - 6 });
-  write(frame, words.detail, 'detail', 'quiet', { x, y: box.y + 38, width });
+  const { detail, hidden } = words;
+  write(frame, detail, 'detail', 'quiet', { x, y: box.y + 38, width: hidden ? width - BADGE_WIDTH : width });
+  if (hidden) paintChip(frame, `${hidden.mark} +${formatCount(hidden.count)}`, hidden.tone, closedBadge(box));
 }
 
 /** A fold or an effect: its name above its state. */
@@ -140,7 +145,7 @@ function paintSummaryText(frame: Frame, box: Box, words: ItemWords): void {
 
 /** Where the count of a closed task's descendants is drawn, and can be clicked. */
 export function closedBadge(box: Box): Rect {
-  return { x: box.x + box.width + 8, y: box.y + box.height / 2 - 10, width: 72, height: 20 };
+  return { x: box.x + box.width - BADGE_WIDTH - 8, y: box.y + 29, width: BADGE_WIDTH, height: 18 };
 }
 
 function paintBox(frame: Frame, box: Box): void {
@@ -148,7 +153,7 @@ function paintBox(frame: Frame, box: Box): void {
   const words = itemWords(item, frame.now);
   const alarm = alarmOf(box, words);
   const radius = item.kind === 'effect' ? box.height / 2 : 8;
-  if (item.kind === 'fold')
+  if (item.kind === 'fold' || words.hidden)
     shape(frame, { ...box, x: box.x + 5, y: box.y + 5 }, radius, 'card', 'line-strong');
   const fill =
     frame.scale < NAME_SCALE ? (alarm ?? 'line-strong') : alarm ? (`${alarm}-soft` as const) : 'card';
@@ -165,14 +170,6 @@ function paintBox(frame: Frame, box: Box): void {
     frame.context.lineWidth /= 2;
   }
   if (frame.scale < NAME_SCALE) return;
-  if (words.hidden) {
-    paintChip(
-      frame,
-      `${words.hidden.mark} ${formatCount(words.hidden.count)}`,
-      words.hidden.tone,
-      closedBadge(box),
-    );
-  }
   if (frame.scale < DETAIL_SCALE) {
     frame.context.font = `600 24px ${FAMILY}`;
     frame.context.fillStyle = frame.colour(alarm ?? 'text');
@@ -194,6 +191,6 @@ export function paint(frame: Frame, boxes: ReadonlyMap<string, Box>): void {
     if (box.parent && overlap(around([box.parent, box]), frame.view)) paintLink(frame, box.parent, box);
   }
   for (const box of boxes.values()) {
-    if (overlap(around([box, closedBadge(box)]), frame.view)) paintBox(frame, box);
+    if (overlap(box, frame.view)) paintBox(frame, box);
   }
 }

@@ -11,8 +11,8 @@ const AGENTS_SHOWN = 12;
 const PROBLEMS_SHOWN = 3;
 const EFFECTS_SHOWN = 3;
 export const UNFOLD_STEP = 25;
-/** Tasks open by themselves until the scene has this many items, and twice as many on the way to a problem. */
-const OPEN_BUDGET = 80;
+/** Tasks open by themselves until the scene has this many items, or more on the way to a problem. */
+const OPEN_BUDGET = { usual: 16, problem: 64 };
 
 interface Placed {
   key: string;
@@ -135,7 +135,7 @@ export function buildScene(tree: TreeModel, unfolding: Unfolding): Item | undefi
     const { task } = item;
     const below = addTally({ ...task.tally }, { [task.concern]: 1 }, -1);
     const onPath = towardsSelected.get(task);
-    const budget = problemsIn(below) > 0 ? 2 * OPEN_BUDGET : OPEN_BUDGET;
+    const budget = problemsIn(below) > 0 ? OPEN_BUDGET.problem : OPEN_BUDGET.usual;
     const open = onPath !== undefined || (unfolding.open.get(task.row.id) ?? items.length < budget);
     if (!open && sizeOf(below) > 0) item.closed = below;
     item.children = [...(open ? childItems(item, unfolding, onPath) : []), ...effectItems(tree, item)];

@@ -44,8 +44,11 @@ export class Viewport {
       .on('click.zoom', (event: MouseEvent) => {
         const box = this.#boxAt(event);
         if (!box) return;
-        if (box.item.kind === 'fold' || !overlap(box, this.#pointOf(event))) listener.onToggle(box.item);
-        else listener.onPick(box.item);
+        const { item } = box;
+        const onBadge =
+          item.kind === 'task' && item.closed && overlap(closedBadge(box), this.#pointOf(event));
+        if (item.kind === 'fold' || onBadge) listener.onToggle(item);
+        else listener.onPick(item);
       })
       .on('pointermove.zoom', (event: MouseEvent) => this.#hover(this.#boxAt(event)?.item.key, true))
       .on('pointerleave.zoom', () => this.#hover(undefined, false));
@@ -74,10 +77,7 @@ export class Viewport {
   fit(): void {
     this.#following = true;
     if (this.#boxes.size === 0) return;
-    const extents = [...this.#boxes.values()].map((box) =>
-      box.item.kind === 'task' && box.item.closed ? around([box, closedBadge(box)]) : box,
-    );
-    const bounds = around(extents);
+    const bounds = around(this.#boxes.values());
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     const scale = Math.min(
       SCALES.fitted,
@@ -148,10 +148,7 @@ export class Viewport {
 
   #boxAt(event: MouseEvent): Box | undefined {
     const point = this.#pointOf(event);
-    return [...this.#boxes.values()].find((box) => {
-      const closed = box.item.kind === 'task' && box.item.closed !== undefined;
-      return overlap(box, point) || (closed && overlap(closedBadge(box), point));
-    });
+    return [...this.#boxes.values()].find((box) => overlap(box, point));
   }
 
   #hover(key: string | undefined, inside: boolean): void {

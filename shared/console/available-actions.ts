@@ -1,5 +1,6 @@
 import { hasEnded, isPending } from '../record/facts.ts';
-import type { Answer, Approval, Effect, Operation, Source, TreeNode } from './rows.ts';
+import type { Action } from './actions.ts';
+import type { Approval, Effect, Operation, Source, TreeNode } from './rows.ts';
 
 /** An action with its target, before the person has given a reason. */
 export type Offer =
@@ -7,6 +8,10 @@ export type Offer =
   | { kind: 'release'; nodeId: string; holdId: string }
   | { kind: 'quarantine'; sourceId: string; agent: string }
   | { kind: 'block' | 'resolve' | 'accept' | 'compensate'; effectId: string };
+
+/** The answers that a console can give. */
+export type DecisionKind = Extract<Action, { requestId: string }>['kind'];
+const DECISION_KINDS: DecisionKind[] = ['approve', 'reject', 'reply'];
 
 type Taker = Pick<Source, 'can'> | undefined;
 
@@ -73,7 +78,7 @@ export function effectOffers(effect: Effect, underStop: boolean, source: Taker):
   return takenBy(source, [...compensate, { kind: 'accept', effectId }]);
 }
 
-export function availableAnswers(approval: Approval, source: Taker): Answer[] {
+export function availableAnswers(approval: Approval, source: Taker): DecisionKind[] {
   if (approval.state !== 'waiting') return [];
-  return approval.answers.filter((answer) => source?.can.includes(answer));
+  return DECISION_KINDS.filter((kind) => approval.answers.includes(kind) && source?.can.includes(kind));
 }

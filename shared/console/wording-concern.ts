@@ -29,7 +29,7 @@ export function taskConcern(node: TreeNode): Concern {
     if (!hasCeased(node) || hasUsableCredentials(node)) return 'exposed';
     return node.cessation === 'attested' || node.credentials === 'attested' ? 'attested' : 'settled';
   }
-  if (node.state === 'unknown' || node.state === 'failed') return 'problem';
+  if (node.state === 'unknown' || node.state === 'failed' || node.orphan) return 'problem';
   if (isParked(node.state)) return 'waiting';
   return hasEnded(node.state) ? 'settled' : 'active';
 }
@@ -53,9 +53,14 @@ export function concernWords(concern: Concern, count: number, underStop: boolean
 /** Why an operation is where it is in the list. Reasons that follow from a stop are the verdict's. */
 export function operationWarnings({ active }: Operation, waitingRequests: number): Phrase[] {
   const warnings: [number, Phrase][] = [
+    [
+      active.orphans,
+      phrase(plural(active.orphans, 'task outlives its parent', 'tasks outlive their parents'), 'warn', '!'),
+    ],
     [active.silent, phrase(plural(active.silent, 'silent task'), 'warn')],
     [active.effectsUnknown, phrase(plural(active.effectsUnknown, 'unknown outcome'), 'warn')],
     [waitingRequests, phrase(`${plural(waitingRequests, 'request')} waiting`, 'warn', '‖')],
+    [active.refusals, phrase(plural(active.refusals, 'refused attempt'), 'quiet', '✕')],
     [active.effectsQueued, phrase(`${plural(active.effectsQueued, 'side effect')} queued`, 'quiet', '○')],
   ];
   return warnings.filter(([count]) => count > 0).map(([, words]) => words);
@@ -64,7 +69,8 @@ export function operationWarnings({ active }: Operation, waitingRequests: number
 export function operationConcern(operation: Operation, waitingRequests: number): Concern {
   const { verdict, active, stopped } = operation;
   if (verdict === 'stop-queued' || exposureReasons(stopped).length > 0) return 'exposed';
-  if (active.silent + active.effectsUnknown + effectsToReconcile(stopped) > 0) return 'problem';
+  if (active.orphans + active.silent + active.effectsUnknown + effectsToReconcile(stopped) > 0)
+    return 'problem';
   if (waitingRequests > 0 || verdict === 'held') return 'waiting';
   if (verdict === 'running') return 'active';
   return stopped.attested > 0 ? 'attested' : 'settled';

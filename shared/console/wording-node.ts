@@ -19,6 +19,7 @@ export interface Fact {
 }
 
 export function taskWords(node: TreeNode): Phrase {
+  if (node.orphan) return phrase('Orphaned', 'warn', '!');
   return node.held && !hasEnded(node.state) ? phrase('Held', 'warn', '‖') : TASK_WORDS[node.state];
 }
 
@@ -88,6 +89,7 @@ export function nodeHistory(node: TreeNode, parent: TreeNode | undefined): { at:
   const { cancelAttempt, attestation } = node;
   const moments: [at: number | undefined, text: string][] = [
     [attestation?.at, `Attested by ${attestation?.by}`],
+    [node.refusals?.at, `Refused: ${node.refusals?.detail}`],
     [node.returnedAt, 'Work returned'],
     [cancelAttempt?.at, `Cancel: ${CANCELLATION_WORDS[node.cancellation].label.toLowerCase()}`],
     [node.stoppedAt, 'Stop recorded'],

@@ -185,6 +185,7 @@ export const ANSWER_GIVEN: Record<Answer, string> = {
   approve: 'Approved',
   reject: 'Rejected',
   reply: 'Replied',
+  revise: 'Asked for changes',
 };
 
 export const HEALTH_WORDS: Record<SourceHealth, Phrase> = {

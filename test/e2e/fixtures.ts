@@ -39,6 +39,7 @@ export const test = base.extend<Fixtures>({
     page.on('console', (message) => {
       if (message.type() === 'error' && !message.text().startsWith('WebSocket')) faults.push(message.text());
     });
+    page.setDefaultTimeout(30_000);
     await use(operatorOf(page));
     expect(faults).toEqual([]);
   },

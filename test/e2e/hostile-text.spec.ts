@@ -42,9 +42,9 @@ test('markup, escapes, right-to-left marks and a megabyte without spaces show as
     expect(sideways).toEqual([]);
   }
 
-  await operator.openRequest('MMMM');
+  await operator.openRequest('This cannot be approved here');
   await expectHarmless('characters not shown');
-  await expect(operator.button('Approve')).toBeEnabled();
+  await expect(operator.button('Approve')).toHaveCount(0);
   await operator.openRequest('<img');
   await expectHarmless(SHOWN);
   await expect(operator.request).toContainText('498,500 characters not shown');

@@ -1,3 +1,4 @@
+import { startPlainAgent } from '../support/plain-agent.ts';
 import { expect, test } from './fixtures.ts';
 
 test('a plain SDK agent is added by URL, answered and cancelled', async ({ agent, open, operator, page }) => {
@@ -34,7 +35,7 @@ test('a source that cannot be added says why; one that can starts and watches ta
   await operator.button('Add a source…').click();
   await operator.dialog.getByLabel(/^URL/).fill('not a URL');
   await page.keyboard.press('Enter');
-  await expect(operator.dialog.getByRole('alert')).toContainText('URL');
+  await expect(operator.dialog.getByRole('alert')).toContainText('not an HTTP address');
   await expect(operator.dialog.getByLabel(/^URL/)).toHaveValue('not a URL');
   await page.keyboard.press('Escape');
 
@@ -91,4 +92,36 @@ test('a keypress never approves the request that took the place of the one on sc
   await expect
     .poll(() => agent.answers.map(({ text }) => text))
     .toEqual(['Someone else answered', expect.stringContaining('Far too much')]);
+});
+
+test('of the reported descendants, only those that were reviewed are cancelled', async ({
+  agent,
+  open,
+  operator,
+}) => {
+  const booking = await startPlainAgent();
+  const parent = await agent.work('Plan the trip');
+  const link = { metadata: { adk_session_id: parent.contextId } };
+  const flights = await booking.work('Book flights', link);
+  const hotel = await booking.work('Book a hotel', link);
+  await open();
+  await operator.addSource(agent.url, 'planner');
+  await operator.addSource(booking.url, 'booking');
+  await operator.go('Operations');
+  await expect(operator.row('Plan the trip').getByRole('cell', { name: '3', exact: true })).toBeVisible();
+
+  await operator.openOperation('Plan the trip');
+  await operator.button('Stop operation…').click();
+  await operator.dialog.getByLabel('Book flights').check();
+  await operator.confirm('Ask to cancel 2 tasks', 'The trip is off');
+  await expect(operator.row('Book flights')).toContainText('Acknowledged');
+  await expect(operator.row('Book a hotel')).toContainText('Not requested');
+  expect(booking.cancels).toEqual([flights.id]);
+
+  await operator.row('Book a hotel').getByRole('link').click();
+  await expect(operator.inspector).toContainText('Reported link, not verified');
+  await operator.inspector.getByRole('button', { name: 'Send cancel…' }).click();
+  await operator.confirm('Ask to cancel 1 task', 'This one too');
+  await expect.poll(() => booking.cancels).toEqual([flights.id, hotel.id]);
+  await booking.close();
 });

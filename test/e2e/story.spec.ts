@@ -99,9 +99,12 @@ test('a stop is not contained until the cut-off worker returns', async ({ demo, 
 
   await operator.go('Side effects');
   await expect(operator.row('upload.partner-share')).toContainText('Blocked');
-  await operator.row('email.send-notification').getByRole('button', { name: 'Compensate…' }).click();
+  await operator
+    .row(/^email.send-notification/)
+    .getByRole('button', { name: 'Compensate…' })
+    .click();
   await operator.confirm('Compensate', 'The list was not final');
-  await expect(operator.row('email.send-notification')).toContainText('Done, compensated');
+  await expect(operator.row(/^email.send-notification/)).toContainText('Done, compensated');
   await operator.go('Incidents');
   await expect(operator.row(RESEARCH)).toContainText('Reconciled');
 
