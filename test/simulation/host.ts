@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { bootAuthority, openStore } from './product.ts';
 
 const EPOCH = Date.UTC(2030, 0, 1);
@@ -87,7 +88,13 @@ export class Host {
     const life = this.#life;
     if (!this.#authority) return undefined;
     const exchange = checker.arrived(request);
-    note(request.from, `#${exchange.arrived.order} ${request.name}`, request.id, request.body, request.token);
+    note(
+      request.from,
+      `#${exchange.arrived.order} ${request.name}`,
+      exchange.id,
+      exchange.body,
+      request.token,
+    );
     const outcome = await life.authority.call(request);
     if (life.dead) return undefined;
     note('authority', `#${exchange.arrived.order} answered`, outcome.problem ?? outcome.reply);
@@ -105,7 +112,7 @@ export class Host {
       this.#world.checker.ordered(agent, orders);
       deliver(orders);
     };
-    await life.authority.listen(key, send, closing);
+    await Promise.race([once(closing.signal, 'abort'), life.authority.listen(key, send, closing)]);
   }
 
   get #authority() {
@@ -113,18 +120,26 @@ export class Host {
   }
 
   async #commit(life, append) {
-    const { random, weather, pause, reach, note } = this.#world;
+    const { random, weather, pause } = this.#world;
     await pause(1, weather.commitMs);
     if (!life.dead && random.chance(weather.crashInCommit)) this.crash('before a commit is durable');
     if (life.dead) return forever();
-    if (life.authority && random.chance(weather.failedCommit)) {
-      reach('fault: failed commit');
-      note('host', 'a commit fails');
-      throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
-    }
-    await append();
+    const fails = life.authority && random.chance(weather.failedCommit);
+    const stored = !fails || random.chance(0.3);
+    if (stored) await append();
+    if (fails) this.#failCommit(stored);
     if (random.chance(weather.crashInCommit)) this.crash('between a commit and its answers');
     return life.dead ? forever() : undefined;
+  }
+
+  /** A write can reach the disk although its flush reports an error. */
+  #failCommit(stored) {
+    const { checker, reach, note } = this.#world;
+    const what = stored ? 'failed commit that was stored all the same' : 'failed commit';
+    reach(`fault: ${what}`);
+    note('host', `a ${what}`);
+    if (stored) checker.doubtOpenCalls();
+    throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
   }
 
   /** A slow read brings what was true when it began, as from a database across a network. */

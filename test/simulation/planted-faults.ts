@@ -55,6 +55,13 @@ export const PLANTED_FAULTS = {
     'if (false) throw',
   ],
   'digest-ignored': ['promise 7', 'shared/record/decide/requests.ts', 'digest !== request.digest', 'false'],
+  'quorum-of-one': ['promise 7', 'shared/record/decide/requests.ts', '.length >= count', '.length >= 1'],
+  'revoked-device-decides': [
+    'promise 7',
+    'main/authority/api/handlers/decisions.ts',
+    'if (device.revoked)',
+    'if (false)',
+  ],
   'agent-skips-gate': [
     'promise 7',
     'shared/record/decide/effects.ts',
@@ -72,6 +79,12 @@ export const PLANTED_FAULTS = {
     'shared/record/decide/admit.ts',
     'held ??= above.holds[0]?.reason',
     'held ??= node.holds[0]?.reason',
+  ],
+  'clock-step-restores-trust': [
+    'quarantine',
+    'shared/record/apply/work.ts',
+    'Math.max(at, operation.updatedAt, node.distrustedSince ?? 0)',
+    'at',
   ],
   'cancels-never-chased': [
     'completion',

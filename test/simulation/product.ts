@@ -1,10 +1,11 @@
+import { createHash, KeyObject, verify } from 'node:crypto';
 import { authenticate } from '../../main/authority/api/authenticate.ts';
 import { answerCall } from '../../main/authority/api/calls.ts';
 import { assemble, setAdmin } from '../../main/authority/assemble.ts';
 import { parseConfig } from '../../main/authority/config.ts';
 import { Containment } from '../../main/authority/containment/containment.ts';
-import { requestRow } from '../../main/authority/rows.ts';
 import { openSqliteStore } from '../../main/authority/store/sqlite-store.ts';
+import { requestRow } from '../../shared/protocol/to-rows.ts';
 import { Refusal } from '../../shared/record/refusal.ts';
 
 /** The only file of the simulation that imports the product. */
@@ -12,6 +13,11 @@ import { Refusal } from '../../shared/record/refusal.ts';
 export { Lease } from '../../main/guard/core/lease.ts';
 
 export const ADMIN_TOKEN = 'admin-token-of-the-simulation';
+
+// The same sums as Web Crypto's, but off its thread pool, whose timing no seed controls.
+crypto.subtle.digest = async (algorithm, data) => createHash(algorithm).update(data).digest();
+crypto.subtle.verify = async (_algorithm, key, signature, data) =>
+  verify(null, data, KeyObject.from(key), signature);
 
 /** The real store, with every commit and read passing through `disk`, which can delay or fail it. */
 export function openStore(file, disk) {
@@ -32,10 +38,10 @@ export function openStore(file, disk) {
 /** One life of the authority. `onFault` hears of every error that is not a refusal or a failed commit. */
 export async function bootAuthority({ store, clock, gates, pause, cancelAtUrl, onFault }) {
   const log = {
-    error: ({ err }) => err.code === 'ENOSPC' || err.code === 'storage_failed' || onFault(err),
+    error: ({ err }) => err.cause?.code === 'ENOSPC' || err.code === 'storage_failed' || onFault(err),
   };
   const services = await assemble({ store, clock, secret: 'a secret', config: parseConfig({ gates }), log });
-  // Signing runs on a thread pool, whose timing no seed controls.
+  // Receipts are not judged here. Signing one takes time, in which other calls get ahead.
   services.keys.sign = () => pause().then(() => 'a signature');
   await setAdmin(services, 'admin', ADMIN_TOKEN);
   const containment = new Containment(services, cancelAtUrl);
@@ -56,9 +62,13 @@ export async function bootAuthority({ store, clock, gates, pause, cancelAtUrl, o
 }
 
 /** `requests` stands for the rows that a console gets from the feed of changes. */
-function answer(services, { name, token, id, body, key }) {
-  if (name === 'requests')
-    return services.ledger.read(id, (operation) => [...operation.requests.values()].map(requestRow));
+async function answer(services, { name, token, id, body, key }) {
+  if (name === 'requests') {
+    await services.ledger.fresh();
+    return services.ledger.read(id, (operation) =>
+      [...operation.requests.values()].map((request) => requestRow(operation, request)),
+    );
+  }
   return answerCall(services, name, { token, id, readBody: () => body, idempotencyKey: key });
 }
 
@@ -73,7 +83,8 @@ async function listen(services, key, send, closing) {
     end: () => closing.abort(),
   };
   try {
-    await services.controlStreams.serve(reauthenticate().name, stream);
+    await services.ledger.fresh();
+    if (!closing.signal.aborted) await services.controlStreams.serve(reauthenticate().name, stream);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
   }

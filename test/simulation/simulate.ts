@@ -2,8 +2,9 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Agent } from './actors/agent.ts';
+import { approve, enrolDevice, replaceDevice } from './actors/approvers.ts';
 import { callAnAgent, overreach } from './actors/callers.ts';
-import { approve, as, command, drawTerms, openOperation } from './actors/people.ts';
+import { as, command, drawTerms, openOperation } from './actors/people.ts';
 import { Checker } from './checker/checker.ts';
 import { Host } from './host.ts';
 import { Network } from './network.ts';
@@ -16,8 +17,17 @@ import { CALM, drawWeather, strike } from './weather.ts';
 const STORM_MS = 25_000;
 /** Longer than a late duplicate, a restart and a heartbeat together. */
 const SETTLE_MS = 16_000;
-const GATES = [{ scope: 'pay:send', deadlineSeconds: 12 }];
-const ROLES = { owner: 'approver', approver: 'approver', commander: 'commander', viewer: 'viewer' };
+const GATES = [
+  { scope: 'pay:send', deadlineSeconds: 12 },
+  { scope: 'pay:wire', over: { amount: 300 }, group: 'finance', quorum: 2 },
+];
+const PEOPLE = [
+  { name: 'owner', role: 'approver', groups: ['finance'] },
+  { name: 'approver', role: 'approver', groups: ['finance'] },
+  { name: 'treasurer', role: 'approver', groups: ['finance'] },
+  { name: 'commander', role: 'commander', groups: [] },
+  { name: 'viewer', role: 'viewer', groups: [] },
+];
 /** Commits are waited for, and no power is cut, so memory will do for the file. */
 const SCRATCH = existsSync('/dev/shm') ? '/dev/shm' : tmpdir();
 
@@ -31,6 +41,9 @@ export async function simulate(seed, { reached = new Map(), print } = {}) {
       await storm(world);
       await contain(world);
     });
+  } catch (error) {
+    // An actor or the checker met an answer that makes no sense to it.
+    world.violations.push({ rule: 'the simulation', detail: error.stack });
   } finally {
     await world.host.close();
     rmSync(folder, { recursive: true });
@@ -51,6 +64,8 @@ function createWorld(seed, file, reached, print) {
     people: { admin: ADMIN_TOKEN },
     agents: new Map(),
     operations: new Set(),
+    devices: [],
+    enrolments: 0,
     delegations: 0,
     secrets: { grants: [], tokens: [], jobs: [], requests: [] },
     violations: [],
@@ -77,10 +92,17 @@ function createWorld(seed, file, reached, print) {
 async function setUp(world) {
   const { host, people, agents, random } = world;
   await host.boot();
-  for (const [name, role] of Object.entries(ROLES))
-    people[name] = (await as(world, 'admin', 'addUser', undefined, { name, role })).reply.token;
+  world.authorityId = (await as(world, 'admin', 'me')).reply.authorityId;
+  for (const person of PEOPLE)
+    people[person.name] = (await as(world, 'admin', 'addUser', undefined, person)).reply.token;
+  for (const person of ['owner', 'approver', 'treasurer', 'treasurer', 'commander'])
+    await enrolDevice(world, person);
   const policy = { callers: ['portal'], owner: 'owner', ...drawTerms(random) };
-  const registered = [{ name: 'ann', policy }, { name: 'bob', url: 'http://127.0.0.1/' }, { name: 'cat' }];
+  const registered = [
+    { name: 'planner', policy },
+    { name: 'fetcher', url: 'http://127.0.0.1/' },
+    { name: 'sender' },
+  ];
   for (const body of registered) {
     const { reply } = await as(world, 'admin', 'addAgent', undefined, body);
     agents.set(body.name, new Agent(world, body.name, reply.key));
@@ -101,6 +123,7 @@ async function storm(world) {
   repeat(callAnAgent, 6000);
   repeat(overreach, 4000);
   repeat(approve, 2500);
+  repeat(replaceDevice, 30_000);
   repeat(command, random.pick([1000, 2500, 6000]));
   await scheduler.sleep(STORM_MS);
   world.stormy = false;

@@ -1,4 +1,5 @@
-const RANDOM_TEXT = /bly_([a-z]+)_[^"\s]+|op_[a-z\d]{12}(?:\.([a-z])[a-z\d]{12})?|\b[a-f\d]{64}\b/g;
+const RANDOM_TEXT =
+  /bly_([a-z]+)_[^"\s]+|op_[a-z\d]{12}(?:\.([a-z])[a-z\d]{12})?|\b[a-f\d]{64}\b|auth_\w+|eyJ[\w.-]+/g;
 
 /** Tells a run as text. Ids are random, so each is named by the order in which it appeared. */
 export class Trace {
@@ -20,7 +21,7 @@ export class Trace {
 
   shorten(text) {
     return text.replace(RANDOM_TEXT, (whole, tokenKind, idKind) => {
-      const kind = tokenKind ?? idKind ?? (whole.startsWith('op_') ? 'op' : 'digest');
+      const kind = tokenKind ?? idKind ?? (whole.startsWith('op_') ? 'op' : 'text');
       if (!this.#names.has(whole)) this.#names.set(whole, `${kind}${this.#names.size + 1}`);
       return this.#names.get(whole);
     });

@@ -33,21 +33,6 @@ export function drawTerms(random) {
   };
 }
 
-/** Decides from a queue that may be stale by now, and at times with the digest of another request. */
-export async function approve(world) {
-  const { random, scheduler, operations, secrets, pause } = world;
-  const { reply: rows = [] } = await as(world, 'approver', 'requests', random.pick([...operations]));
-  for (const row of rows.filter(({ state }) => state === 'waiting')) {
-    secrets.requests.push(row);
-    scheduler.spawn(async () => {
-      await pause(0, random.pick([300, 6000]));
-      const { digest } = random.chance(0.1) ? random.pick(secrets.requests) : row;
-      const answer = random.chance(0.6) ? 'approve' : random.pick(row.answers);
-      await as(world, random.pick(['approver', 'owner']), 'decide', row.id, { digest, answer, text: reason });
-    });
-  }
-}
-
 /** Looks at an operation, and acts on what was true then. */
 export async function command(world) {
   const { random, operations, scheduler } = world;

@@ -1,7 +1,16 @@
 import { Lease } from '../product.ts';
 import { enqueue } from './queue.ts';
 
-const SCOPES = ['*', 'files:*', 'files:read:/a/*', 'files:read:/a/1', 'files:read:/b', 'pay:*', 'pay:send'];
+const SCOPES = [
+  '*',
+  'files:*',
+  'files:read:/a/*',
+  'files:read:/a/1',
+  'files:read:/b',
+  'pay:*',
+  'pay:send',
+  'pay:wire',
+];
 const STEPS = { delegate: 6, declare: 7, check: 3, ask: 1, takeCredential: 0.7, stall: 0.6, suspend: 0.3 };
 const MOST_DELEGATIONS = 24;
 

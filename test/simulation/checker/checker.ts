@@ -26,6 +26,7 @@ const CHECKS_OF_SUCCESS = {
  */
 export class Checker {
   #context;
+  #decisions = new Map();
 
   constructor({ gates, adminToken, time, clock, reach, violate }) {
     const history = new History(time, clock);
@@ -36,7 +37,17 @@ export class Checker {
     this.#context = { history, model, reach, expect, boots: [], resumeOrders: new Map() };
   }
 
-  arrived(request) {
+  /** A person really signed this decision. */
+  signed(signed, decision) {
+    this.#decisions.set(signed, decision);
+  }
+
+  arrived(sent) {
+    const decision = this.#decisions.get(sent.body?.signed);
+    // However often and by whomever a decision is carried, it is one.
+    const request = decision
+      ? { ...sent, id: decision.request, body: decision, key: sent.body.signed }
+      : sent;
     const { token, id, body = {} } = request;
     const runs = [...(body.renew ?? []), ...(body.finish ?? []).map((item) => item.token)];
     return this.#context.history.begin(
@@ -52,7 +63,7 @@ export class Checker {
     context.history.end(exchange, outcome);
     context.reach(`${name}: ${problem ? [problem.code, problem.limit].join(' ').trim() : 'accepted'}`);
     if (reply && !checkEntitlement(context, exchange)) return;
-    if (problem) this.#checkRefusal(exchange);
+    if (exchange.problem) this.#checkRefusal(exchange);
     context.model.learn(exchange);
     if (!reply) return;
     checkAdmission(context, exchange);
@@ -99,6 +110,11 @@ export class Checker {
     const boot = { arrived: history.now() };
     boots.push(boot);
     return () => (boot.ended = history.now());
+  }
+
+  /** A commit that is reported as failed was stored, so a storage failure says nothing of these calls. */
+  doubtOpenCalls() {
+    this.#context.history.doubtAll();
   }
 
   crashed() {

@@ -23,7 +23,7 @@ const ENTITLED = {
   release: commandsOrOwns,
   extendOperation: commandsOrOwns,
   attest: commands,
-  decide: ({ role }) => role && role !== 'viewer',
+  decide: ({ person }, _node, { body }) => person && body.by,
 };
 
 /** Returns whether the caller was entitled to its success. */

@@ -50,18 +50,23 @@ export class History {
 
   /** With no outcome, the authority died first, and the call may or may not have taken effect. */
   end(exchange, outcome) {
-    Object.assign(exchange, outcome, { ended: this.now() });
+    const unknown = !outcome || (exchange.inDoubt && outcome.problem?.code === 'storage_failed');
+    Object.assign(exchange, unknown ? {} : outcome, { ended: this.now() });
+    if (unknown) this.#cutShort.push(exchange);
     this.#open.delete(exchange);
     // A replay repeats an answer that was decided when an earlier copy arrived.
     exchange.firstArrived = (this.about(exchange.key).find(({ problem }) => !problem) ?? exchange).arrived;
   }
 
+  doubtAll() {
+    for (const exchange of this.#open) exchange.inDoubt = true;
+  }
+
   endAll() {
-    this.#cutShort.push(...this.#open);
     for (const exchange of this.#open) this.end(exchange);
   }
 
-  /** Calls that a crash cut short, and of which no copy was accepted later. */
+  /** Calls whose outcome is unknown, and of which no copy was accepted later. */
   unanswered(...names) {
     return this.#cutShort.filter(
       ({ name, key }) => names.includes(name) && this.acknowledged(key, name).length === 0,

@@ -26,6 +26,7 @@ export function below(node) {
 export class Model {
   /** Who or what each secret was given to. */
   holders = new Map();
+  groups = new Map();
   nodes = new Map();
   effects = new Map();
   requests = new Map();
@@ -49,8 +50,11 @@ export class Model {
     return before(this.#told.get(`${fact} ${id}`), moment);
   }
 
-  gatesOn(scope) {
-    return this.#gates.filter((gate) => covers([scope], gate.scope) || covers([gate.scope], scope));
+  /** With no arguments, as in a check, nothing is known to be under a threshold. */
+  gatesOn(scope, args) {
+    return this.#gates
+      .filter((gate) => covers([scope], gate.scope) || covers([gate.scope], scope))
+      .filter(({ over }) => !over || !args || args.amount > over.amount);
   }
 
   /** The node whose authority a call uses. */
@@ -100,7 +104,11 @@ export class Model {
   }
 
   #lessons = {
-    addUser: ({ reply }) => this.holders.set(reply.token, { person: reply.name, role: reply.role }),
+    addUser: ({ body, reply }) => {
+      this.holders.set(reply.token, { person: body.name, role: body.role });
+      this.groups.set(body.name, body.groups);
+    },
+    decide: ({ id, reply }) => reply.settled && this.tell('settled', id),
     addAgent: (exchange) => {
       this.#policies.set(exchange.body.name, exchange.body.policy);
       this.#addKey(exchange);
@@ -184,7 +192,7 @@ export class Model {
   #addEffect(exchange) {
     const { reply, body } = exchange;
     if (this.effects.has(reply.id)) return;
-    const rules = [...this.gatesOn(body.scope), body.approval].filter(Boolean);
+    const rules = [...this.gatesOn(body.scope, body.args), body.approval].filter(Boolean);
     const seconds = Math.min(...rules.map(({ deadlineSeconds }) => deadlineSeconds ?? Infinity));
     const effect = {
       ...body,
