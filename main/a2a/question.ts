@@ -1,9 +1,9 @@
 import { Message } from '@a2a-js/sdk';
 import type { Task } from '@a2a-js/sdk';
-import type { Answer, Json } from '../../shared/record/facts.ts';
+import type { Json } from '../../shared/record/facts.ts';
 import { isParked } from '../../shared/record/facts.ts';
 import { adk } from './dialects/adk.ts';
-import type { Question } from './dialects/dialect.ts';
+import type { Answer, Question } from './dialects/dialect.ts';
 import { geminiCli } from './dialects/gemini-cli.ts';
 import { genericData } from './dialects/generic-data.ts';
 import { genericText } from './dialects/generic-text.ts';
@@ -14,7 +14,7 @@ import { strands } from './dialects/strands.ts';
 import { inexactness } from './repeated-keys.ts';
 import { stateOf } from './task.ts';
 
-export type { Question } from './dialects/dialect.ts';
+export type { Answer, Question } from './dialects/dialect.ts';
 
 const DIALECTS = [kagent, adk, mastra, strands, langgraph, geminiCli, genericData];
 const MAX_TEXT_LENGTH = 20_000;

@@ -1,6 +1,8 @@
 import type { Task } from '@a2a-js/sdk';
 import type * as z from 'zod';
-import type { Answer, Json } from '../../../shared/record/facts.ts';
+import type { Json } from '../../../shared/record/facts.ts';
+
+export type Answer = 'approve' | 'reject' | 'reply';
 
 /** The members of an answer's message that a dialect decides, in A2A's JSON form. */
 export type Content = {

@@ -1,7 +1,6 @@
 import type { Task } from '@a2a-js/sdk';
-import type { Answer } from '../../../shared/record/facts.ts';
 import { isFromUser, textOf } from '../task.ts';
-import type { Question } from './dialect.ts';
+import type { Answer, Question } from './dialect.ts';
 
 export function inWords(answer: Answer, text: string): string {
   return { approve: 'approve', reject: `reject: ${text}`, reply: text }[answer];
