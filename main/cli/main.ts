@@ -4,6 +4,7 @@ import { addAuthorityCommands } from './commands/authority.ts';
 import { addConsoleCommands } from './commands/console.ts';
 import { addDemoCommands } from './commands/demo.ts';
 import { addHostCommands } from './commands/hosts.ts';
+import { addRecoveryCommands } from './commands/recovery.ts';
 import { remark } from './output.ts';
 
 const program = new Command('belay')
@@ -17,6 +18,7 @@ addHostCommands(program);
 addDemoCommands(program);
 addConsoleCommands(program);
 addAuthorityCommands(program);
+addRecoveryCommands(program);
 
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));

@@ -17,7 +17,8 @@ type Subject = Deadline['subject'];
 function dueAt(subject: Subject): number | null {
   switch (subject.kind) {
     case 'node':
-      return subject.expired ? null : subject.expiresAt;
+      // One that ends with its parent is covered by the parent's expiry.
+      return subject.expired || subject.expiresAt === subject.parent?.expiresAt ? null : subject.expiresAt;
     case 'run':
       return subject.lapsed || !subject.node.runs.includes(subject) ? null : subject.leaseEndsAt;
     case 'effect':

@@ -6,6 +6,18 @@ import type { Limits } from './limits.ts';
  * salted digest of it, so it can be erased without breaking the chain.
  */
 
+export const ERASED = '(erased by retention)';
+
+/** Stands in for the `content` of any event once it has been erased. */
+export const ERASED_CONTENT = {
+  args: ERASED,
+  question: ERASED,
+  text: ERASED,
+  message: ERASED,
+  digest: '',
+  signature: '',
+};
+
 export interface Signed {
   by: string;
   reason: string;

@@ -38,7 +38,7 @@ interface Row {
 export interface Node extends Row {
   readonly kind: 'node';
   readonly parent: Node | null;
-  readonly children: Node[];
+  children: readonly Node[];
   readonly depth: number;
   readonly agent: string;
   readonly title: string;
@@ -55,12 +55,12 @@ export interface Node extends Row {
   traceId: string | null;
   claimed: boolean;
   /** Runs that have not returned, lapsed ones included. */
-  runs: Run[];
+  runs: readonly Run[];
   ending: RunEnding | null;
   returnedAt: number | null;
   /** A stop on this very node. One above it is found by walking up. */
   stop: Stop | null;
-  holds: Hold[];
+  holds: readonly Hold[];
   /** The position of the last change that reaches every descendant. */
   subtreePosition: number;
   cancellation: Cancellation;
@@ -70,10 +70,10 @@ export interface Node extends Row {
   distrustedSince: number | null;
   refusals: Refusals | null;
   /** The positions of the entries that changed this node or what it owns. */
-  readonly history: number[];
-  readonly effects: Effect[];
-  readonly requests: Request[];
-  readonly credentials: Credential[];
+  history: readonly number[];
+  effects: readonly Effect[];
+  requests: readonly Request[];
+  credentials: readonly Credential[];
   /** This subtree, split by whether a stop at or below this node covers it. */
   active: Counts;
   stopped: Counts | null;
@@ -206,6 +206,16 @@ export interface Operation {
 
 /** What an event changed. `subtree` stands for a node and every row below it. */
 export type Change = Node | Effect | Request | { kind: 'subtree'; node: Node };
+
+/** Most of a node's lists stay empty, so they all start as this one. */
+export const NONE: readonly never[] = [];
+
+/** Short lists are copied to their exact size: `push` reserves room for 16 more, which adds up over 100,000 nodes. */
+export function appended<Item>(list: readonly Item[], item: Item): readonly Item[] {
+  if (list.length < 16) return list.toSpliced(list.length, 0, item);
+  (list as Item[]).push(item);
+  return list;
+}
 
 export function find<Item>(items: Map<string, Item>, id: string): Item {
   const item = items.get(id);

@@ -8,6 +8,7 @@ import type { CancelAtUrl } from './cancels.ts';
 import { Chores } from './chores.ts';
 import { sweepStop } from './sweep.ts';
 import { Notifier } from '../notify/notifier.ts';
+import { Retention } from '../maintenance/retention.ts';
 
 const ROUND_MS = 200;
 
@@ -18,6 +19,7 @@ export class Containment {
   readonly #cancelAtUrl: CancelAtUrl;
   readonly #revocations: Revocations;
   readonly #notifiers: Notifier[];
+  readonly #retention: Retention;
   #timers: NodeJS.Timeout[] = [];
 
   constructor(services: Services, cancelAtUrl: CancelAtUrl) {
@@ -25,6 +27,7 @@ export class Containment {
     this.#services = services;
     this.#cancelAtUrl = cancelAtUrl;
     this.#revocations = new Revocations(services, this.chores);
+    this.#retention = new Retention(services.ledger, services.config.retentionDays);
     this.#notifiers = services.config.webhooks.map((webhook) => new Notifier(services, webhook));
     services.ledger.on('committed', (changes) => {
       for (const operation of changes.keys()) this.#sweep(operation);
@@ -65,6 +68,7 @@ export class Containment {
   }
 
   #visitAll(): void {
+    this.chores.start('retention', () => this.#retention.enforce(this.chores.signal));
     for (const [index, notifier] of this.#notifiers.entries()) {
       this.chores.start(`notify ${index}`, () => notifier.notify(this.chores.signal));
     }

@@ -4,6 +4,7 @@ import type { Opened, OperationEvent } from '../../../shared/record/events.ts';
 import type { Change, Operation } from '../../../shared/record/state.ts';
 import type { Store, StoredEntry } from '../store/store.ts';
 import { readEntry } from './stream.ts';
+import { appended } from '../../../shared/record/state.ts';
 
 const PAGE = 2000;
 
@@ -51,8 +52,8 @@ export function stamp(
 ): Change[] {
   operation.head = { length: seq + 1, hash };
   for (const change of changes) {
-    const { history } = change.kind === 'node' ? change : change.node;
-    if (history.at(-1) !== position) history.push(position);
+    const node = change.kind === 'node' ? change : change.node;
+    if (node.history.at(-1) !== position) node.history = appended(node.history, position);
     if (change.kind === 'subtree') change.node.subtreePosition = position;
     else change.position = position;
   }

@@ -2,6 +2,7 @@ import { nanoid } from 'nanoid';
 import { canonical, sha256 } from '../../audit/chain.ts';
 import type { Entry, Erasable, Link } from '../../audit/chain.ts';
 import type { StoredEntry } from '../store/store.ts';
+import { ERASED_CONTENT } from '../../../shared/record/events.ts';
 
 /** A hash-chained log, and the state that it adds up to. */
 export interface Stream<State> {
@@ -43,8 +44,10 @@ export function publishEntry(stored: StoredEntry): Entry {
 
 /** An entry's event, whole again. */
 export function readEntry(stored: StoredEntry): unknown {
-  const { event } = JSON.parse(stored.link) as Link;
-  return stored.erasable === null
-    ? event
-    : { ...event, content: (JSON.parse(stored.erasable) as Erasable).content };
+  const { event, erasableDigest } = JSON.parse(stored.link) as Link;
+  if (erasableDigest === undefined) return event;
+  return {
+    ...event,
+    content: stored.erasable === null ? ERASED_CONTENT : (JSON.parse(stored.erasable) as Erasable).content,
+  };
 }

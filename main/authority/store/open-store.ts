@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Store } from './store.ts';
+import type { Snapshot, Store } from './store.ts';
 
 export function isPostgres(database: string): boolean {
   return /^postgres(ql)?:\/\//i.test(database);
@@ -8,9 +8,21 @@ export function isPostgres(database: string): boolean {
 /** `database` is a postgres:// URL, or a SQLite file as a path or a sqlite: URL. */
 export async function openStore(database: string): Promise<Store> {
   if (isPostgres(database)) return (await import('./postgres-store.ts')).openPostgresStore(database);
+  return (await import('./sqlite-store.ts')).openSqliteStore(sqliteFileOf(database));
+}
+
+export async function readSnapshot<Result>(
+  database: string,
+  read: (snapshot: Snapshot) => Promise<Result>,
+): Promise<Result> {
+  if (isPostgres(database)) return (await import('./postgres-store.ts')).readPostgresSnapshot(database, read);
+  return (await import('./sqlite-store.ts')).readSqliteSnapshot(sqliteFileOf(database), read);
+}
+
+export function sqliteFileOf(database: string): string {
   const path = database.replace(/^(sqlite|file):(\/\/)?/i, '');
   const scheme = /^([a-z][\w+]+):\/\//i.exec(path)?.[1];
   if (scheme)
     throw new Error(`The database is a SQLite file or a postgres:// URL. ${scheme} is not supported.`);
-  return (await import('./sqlite-store.ts')).openSqliteStore(resolve(path));
+  return resolve(path);
 }

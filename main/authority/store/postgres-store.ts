@@ -1,9 +1,10 @@
 import { Pool, TypeOverrides, types } from 'pg';
 import type { PoolClient } from 'pg';
 import { randomId } from '../ids.ts';
-import { batchesOf, migrations, placeholders, reading } from './sql.ts';
+import { batchesOf, migrations, placeholders, reading, SNAPSHOT_PAGE } from './sql.ts';
 import type { Query, Value } from './sql.ts';
-import type { Commit, Sharing, Store } from './store.ts';
+import type { Commit, Sharing, Snapshot, Store } from './store.ts';
+import { erasing } from './erasing.ts';
 
 const WRITE_LOCK = 0x62_65_6c_31;
 const LEADER_LOCK = WRITE_LOCK + 1;
@@ -23,7 +24,7 @@ const HEARD_TABLE = `
   );
   CREATE INDEX IF NOT EXISTS heard_by_time ON heard (shared_at)`;
 
-export async function openPostgresStore(url: string): Promise<Store> {
+function openPool(url: string): Pool {
   const parsers = new TypeOverrides();
   parsers.setTypeParser(types.builtins.INT8, Number);
   const pool = new Pool({
@@ -34,7 +35,36 @@ export async function openPostgresStore(url: string): Promise<Store> {
     keepAlive: true,
   });
   // A lost connection also fails the query that meets it, which is where it is dealt with.
-  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  return pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+}
+
+export async function readPostgresSnapshot<Result>(
+  url: string,
+  read: (snapshot: Snapshot) => Promise<Result>,
+): Promise<Result> {
+  const pool = openPool(url);
+  const client = await pool.connect();
+  try {
+    await client.query('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY');
+    const applied = (await client.query('SELECT step FROM migrations')).rows.length;
+    if (applied !== MIGRATIONS.length) throw new Error('That is not a database of this version of Belay.');
+    return await read(async function* <Row>(sql: string) {
+      await client.query(`DECLARE pages CURSOR FOR ${sql}`);
+      for (
+        let page: Row[];
+        (page = await queryOn(client)<Row>(`FETCH ${SNAPSHOT_PAGE} FROM pages`)).length > 0;
+      )
+        yield page;
+      await client.query('CLOSE pages');
+    });
+  } finally {
+    client.release(true);
+    await pool.end();
+  }
+}
+
+export async function openPostgresStore(url: string): Promise<Store> {
+  const pool = openPool(url);
   const replica = new Replica(pool);
   await replica.migrate().catch(async (error: unknown) => {
     await replica.close();
@@ -42,6 +72,7 @@ export async function openPostgresStore(url: string): Promise<Store> {
   });
   return {
     ...reading(queryOn(pool)),
+    ...erasing(queryOn(pool)),
     sharing: replica,
     append: (commit) => replica.append(commit),
     close: () => replica.close(),

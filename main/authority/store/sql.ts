@@ -1,9 +1,12 @@
+import type { Erasing } from './erasing.ts';
 import type { Commit, Store, StoredEntry } from './store.ts';
 
 /** The SQL that SQLite and PostgreSQL share. Parameters are written as `?`. */
 
 export type Value = string | number | null;
 export type Query = <Row>(sql: string, ...parameters: Value[]) => Promise<Row[]>;
+
+export const SNAPSHOT_PAGE = 5000;
 
 /** Applied in order, once each. Append only: a released step never changes. */
 export function migrations(integer: string, keyedTable: string): string[] {
@@ -21,6 +24,7 @@ export function migrations(integer: string, keyedTable: string): string[] {
      CREATE TABLE lookups (
        kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, at ${integer} NOT NULL, PRIMARY KEY (kind, key)
      ) ${keyedTable};
+     CREATE INDEX lookups_by_age ON lookups (kind, at);
      CREATE TABLE access (operation TEXT NOT NULL, at ${integer} NOT NULL, call TEXT NOT NULL);
      CREATE INDEX access_by_operation ON access (operation, at);`,
   ];
@@ -84,7 +88,7 @@ export function placeholders(values: readonly unknown[]): string {
   return `(${values.map(() => '?').join(', ')})`;
 }
 
-export function reading(query: Query): Omit<Store, 'append' | 'close'> {
+export function reading(query: Query): Omit<Store, 'append' | 'close' | keyof Erasing> {
   const entries = (where: string, ...parameters: Value[]): Promise<StoredEntry[]> =>
     query<StoredEntry>(`SELECT * FROM entries ${where}`, ...parameters);
   const column = async (sql: string, ...parameters: Value[]): Promise<string[]> =>

@@ -1,12 +1,28 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Database from 'better-sqlite3';
 import type { Statement } from 'better-sqlite3';
+import { tryLock } from '../../platform/lock.ts';
 import { openSqlite } from '../../platform/sqlite.ts';
 import type { Sqlite } from '../../platform/sqlite.ts';
-import { batchesOf, migrations, placeholders, reading } from './sql.ts';
-import type { Value } from './sql.ts';
-import type { Commit, Store } from './store.ts';
+import { erasing } from './erasing.ts';
+import { batchesOf, migrations, placeholders, reading, SNAPSHOT_PAGE } from './sql.ts';
+import type { Query, Value } from './sql.ts';
+import type { Commit, Snapshot, Store } from './store.ts';
+
+const MIGRATIONS = migrations('INTEGER', 'WITHOUT ROWID');
 
 export function openSqliteStore(file: string): Store {
-  const database = openAlone(file);
+  const unlock = lock(file);
+  let database: Sqlite;
+  try {
+    database = openSqlite(file, { migrations: MIGRATIONS, synchronous: 'FULL' });
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+  // Or erased arguments and revoked secrets would linger in free pages.
+  database.pragma('secure_delete = ON');
   const statements = new Map<string, Statement<Value[]>>();
   const prepared = (sql: string): Statement<Value[]> => {
     const statement = statements.get(sql) ?? database.prepare<Value[]>(sql);
@@ -19,30 +35,49 @@ export function openSqliteStore(file: string): Store {
       for (const row of rows) statement.run(...row);
     }
   });
+  const query: Query = async <Row>(sql: string, ...parameters: Value[]) => {
+    const statement = prepared(sql);
+    if (statement.reader) return statement.all(...parameters) as Row[];
+    statement.run(...parameters);
+    return [];
+  };
   return {
-    ...reading(async <Row>(sql: string, ...parameters: Value[]) => prepared(sql).all(...parameters) as Row[]),
+    ...reading(query),
+    ...erasing(query),
     append: async (commit) => append(commit),
-    close: async () => void database.close(),
+    async close() {
+      database.close();
+      unlock();
+    },
   };
 }
 
 /** A second authority on the same file would answer checks from memory that had missed a stop. */
-function openAlone(file: string): Sqlite {
+export function lock(file: string): () => void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const unlock = tryLock(`${existsSync(file) ? realpathSync(file) : file}.lock`);
+  if (!unlock)
+    throw new Error(`Another authority is using ${file}. Stop it, or choose another folder with BELAY_HOME.`);
+  return unlock;
+}
+
+export async function readSqliteSnapshot<Result>(
+  file: string,
+  read: (snapshot: Snapshot) => Promise<Result>,
+): Promise<Result> {
+  if (!existsSync(file)) throw new Error(`There is no database at ${file}.`);
+  const database = new Database(file, { fileMustExist: true });
   try {
-    const database = openSqlite(file, {
-      migrations: migrations('INTEGER', 'WITHOUT ROWID'),
-      synchronous: 'FULL',
+    database.exec('BEGIN');
+    const version = database.pragma('user_version', { simple: true });
+    if (version !== MIGRATIONS.length) throw new Error(`${file} is not a database of this version of Belay.`);
+    return await read(function* <Row>(sql: string) {
+      const page: Row[] = [];
+      for (const row of database.prepare<[], Row>(sql).iterate())
+        if (page.push(row) === SNAPSHOT_PAGE) yield page.splice(0);
+      yield page;
     });
-    database.pragma('locking_mode = EXCLUSIVE');
-    database.exec('BEGIN EXCLUSIVE; COMMIT');
-    return database;
-  } catch (error) {
-    if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
-    throw new Error(
-      `Another authority is using ${file}. Stop it, or choose another folder with BELAY_HOME.`,
-      {
-        cause: error,
-      },
-    );
+  } finally {
+    database.close();
   }
 }

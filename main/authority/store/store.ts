@@ -21,9 +21,10 @@ export interface Listing {
 
 /**
  * `reply` is by idempotency key, `task` names a node by agent and task id, `secret` is an encrypted
- * credential, `transcript` is by node, and `notice` marks what a webhook has been told.
+ * credential, `transcript` is by node, `notice` marks what a webhook has been told, and `mark` says that a
+ * database is a backup, or a copy that is not yet whole.
  */
-export type LookupKind = 'reply' | 'task' | 'secret' | 'transcript' | 'notice';
+export type LookupKind = 'reply' | 'task' | 'secret' | 'transcript' | 'notice' | 'mark';
 
 export interface Lookup {
   kind: LookupKind;
@@ -40,6 +41,10 @@ export interface Commit {
   holders: { agent: string; operationId: string }[];
   /** The gateway's access log. `row` is JSON. */
   access: { operationId: string; at: number; row: string }[];
+}
+
+export function commitOf(parts: Partial<Commit>): Commit {
+  return { entries: [], listings: [], lookups: [], holders: [], access: [], ...parts };
 }
 
 /** Positions above `after` and below `before`. */
@@ -89,5 +94,14 @@ export interface Store {
   /** Operations in which the agent has a node, and that changed at or after a time. */
   heldBy(agent: string, since: number): Promise<string[]>;
   access(operationId: string): Promise<string[]>;
+  /** Erases the content of some operations that closed for good before a time, and says how many. */
+  eraseClosedBefore(time: number): Promise<number>;
+  /** Erases the content of the journal's entries before a time. */
+  eraseJournalBefore(time: number): Promise<void>;
+  /** Forgets idempotency keys that were used before a time. */
+  forgetRepliesBefore(time: number): Promise<void>;
   close(): Promise<void>;
 }
+
+/** The rows of a query, in pages, all from one moment and without holding up writers. */
+export type Snapshot = <Row>(sql: string) => AsyncIterable<Row[]> | Iterable<Row[]>;

@@ -4,11 +4,13 @@ import { find } from '../state.ts';
 import type { Act, Change, Hold, Node, Operation } from '../state.ts';
 import { retally, tallyStop } from '../tally.ts';
 import { closeCredential } from './credentials.ts';
+import { cessationEvidence } from '../derive.ts';
 
 export function applyControl(operation: Operation, event: ControlEvent, at: number): Change[] {
   if (event.type === 'extended') {
     operation.root.expiresAt = event.expiresAt;
-    schedule(operation, operation.root);
+    // Children keep their expiry, which is now their own to watch.
+    for (const node of [operation.root, ...operation.root.children]) schedule(operation, node);
     return [operation.root];
   }
   if (event.type === 'released') return release(operation, find(operation.holds, event.hold));
@@ -67,7 +69,8 @@ function release(operation: Operation, placed: Hold): Change[] {
 
 function attest(operation: Operation, node: Node, act: Act, credentialsToo: boolean): Change[] {
   retally(node, () => (node.attestation = act));
-  operation.toCancel.delete(node);
+  // A parked task has confirmed by itself, and its cancel is still worth delivering.
+  if (cessationEvidence(node) === 'attested') operation.toCancel.delete(node);
   for (const credential of credentialsToo ? node.credentials : []) {
     if (credential.closed || credential.type === 'gateway') continue;
     closeCredential(operation, credential, 'attested', `${act.by}: ${act.reason}`);

@@ -1,6 +1,6 @@
 import { schedule } from '../deadlines.ts';
 import type { CredentialEvent, CredentialIssued } from '../events.ts';
-import { find } from '../state.ts';
+import { appended, find } from '../state.ts';
 import type { Change, Credential, Operation } from '../state.ts';
 import { marksOf, retally, tally } from '../tally.ts';
 
@@ -24,7 +24,7 @@ function issue(operation: Operation, event: CredentialIssued): Credential {
     evidence: null,
   };
   operation.credentials.set(credential.id, credential);
-  credential.node.credentials.push(credential);
+  credential.node.credentials = appended(credential.node.credentials, credential);
   if (credential.type === 'revocable') operation.toRevoke.add(credential);
   tally(credential.node, marksOf(credential), 1);
   schedule(operation, credential);

@@ -2,7 +2,7 @@ import { schedule } from '../deadlines.ts';
 import { taskEnded } from '../derive.ts';
 import type { Answered, Asked, EffectDeclared, EffectEvent, EffectReconciled } from '../events.ts';
 import type { EffectState } from '../facts.ts';
-import { argsOf, find } from '../state.ts';
+import { appended, argsOf, find } from '../state.ts';
 import type { Change, Effect, Operation, Request } from '../state.ts';
 import { marksOf, reserveWork, retally, tally } from '../tally.ts';
 
@@ -55,7 +55,7 @@ function declare(operation: Operation, declared: EffectDeclared, at: number): Ef
     reconciliation: null,
   };
   operation.effects.set(effect.id, effect);
-  effect.node.effects.push(effect);
+  effect.node.effects = appended(effect.node.effects, effect);
   tally(effect.node, marksOf(effect), 1);
   reserveWork(effect.node, declared.cost);
   return effect;
@@ -89,7 +89,7 @@ function ask(operation: Operation, event: Asked, at: number): Change[] {
     resumedAt: null,
   };
   operation.requests.set(request.id, request);
-  request.node.requests.push(request);
+  request.node.requests = appended(request.node.requests, request);
   if (effect) effect.request = request;
   const changes = effect ? move(effect, 'awaiting-approval', null) : [request];
   schedule(operation, request);

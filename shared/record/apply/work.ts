@@ -11,7 +11,7 @@ import type {
 } from '../events.ts';
 import type { RunEnding } from '../facts.ts';
 import type { Limits } from '../limits.ts';
-import { find } from '../state.ts';
+import { appended, find, NONE } from '../state.ts';
 import type { Change, Node, Operation, Run } from '../state.ts';
 import { marksOf, retally, tally } from '../tally.ts';
 
@@ -19,16 +19,18 @@ const BURST_SIBLINGS = 50;
 const BURST_WITHIN_MS = 10_000;
 
 export function createNode(event: Opened | Delegated, parent: Node | null, limits: Limits, at: number): Node {
+  // Siblings tend to have the same scopes, and can then share them.
+  const alike = parent?.children.at(-1);
   const node: Node = {
     kind: 'node',
     id: event.node,
     position: 0,
     parent,
-    children: [],
+    children: NONE,
     depth: parent ? parent.depth + 1 : 0,
     agent: event.agent,
     title: event.title,
-    scopes: event.scopes,
+    scopes: alike && sameScopes(alike.scopes, event.scopes) ? alike.scopes : event.scopes,
     limits,
     createdAt: at,
     updatedAt: at,
@@ -40,29 +42,33 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
     identity: null,
     traceId: null,
     claimed: false,
-    runs: [],
+    runs: NONE,
     ending: null,
     returnedAt: null,
     stop: null,
-    holds: [],
+    holds: NONE,
     subtreePosition: 0,
     cancellation: 'not-requested',
     cancelAttempt: null,
     attestation: null,
     distrustedSince: null,
     refusals: null,
-    history: [],
-    effects: [],
-    requests: [],
-    credentials: [],
+    history: NONE,
+    effects: NONE,
+    requests: NONE,
+    credentials: NONE,
     active: noCounts(),
     stopped: null,
     slotsBelow: 0,
     work: 0,
   };
-  parent?.children.push(node);
+  if (parent) parent.children = appended(parent.children, node);
   tally(node, marksOf(node), 1);
   return node;
+}
+
+function sameScopes(one: string[], other: string[]): boolean {
+  return one.length === other.length && one.every((scope, index) => scope === other[index]);
 }
 
 export function applyWork(operation: Operation, event: WorkEvent, at: number): Change[] {
@@ -150,7 +156,7 @@ function openRun(operation: Operation, node: Node, event: RunOpened, at: number)
   retally(node, () => {
     node.claimed = true;
     node.level = event.level ?? node.level;
-    node.runs = [...node.runs, run];
+    node.runs = appended(node.runs, run);
   });
   bindTask(node, event);
   schedule(operation, run);
@@ -172,7 +178,7 @@ function openRun(operation: Operation, node: Node, event: RunOpened, at: number)
 function returnRun(operation: Operation, node: Node, runId: string, state: RunEnding, at: number): Change[] {
   const waiting = node.requests.filter((request) => requestState(request) === 'waiting');
   retally(node, () => {
-    node.runs = node.runs.filter(({ id }) => id !== runId);
+    node.runs = node.runs.length === 1 ? NONE : node.runs.filter(({ id }) => id !== runId);
     // The order of the log decides whether a quarantine covers this report, even if the clock has stepped back.
     node.returnedAt = Math.max(at, operation.updatedAt, node.distrustedSince ?? 0);
     if (!taskEnded(node)) node.ending = state;

@@ -12,6 +12,7 @@ import { gatesOn } from './gates.ts';
 import { askApproval } from './requests.ts';
 import type { AskingRules, Wish } from './requests.ts';
 import type { Holder } from './work.ts';
+import { ERASED } from '../events.ts';
 
 export interface Declaration {
   id: string;
@@ -123,6 +124,8 @@ export function accept(effect: Effect, { by, reason }: Signed): OperationEvent[]
 
 export function compensate(effect: Effect, operationId: string, { by, reason }: Signed): OperationEvent[] {
   requireUnreconciled(effect);
+  if (argsOf(effect) === ERASED)
+    throw new Refusal('conflict', 'Its arguments have been erased. Undo it by hand and accept it.');
   return [{ type: 'effect-reconciled', effect: effect.id, state: 'compensating', operationId, by, reason }];
 }
 

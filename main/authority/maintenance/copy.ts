@@ -1,0 +1,86 @@
+import { existsSync, renameSync } from 'node:fs';
+import { isPostgres, openStore, readSnapshot, sqliteFileOf } from '../store/open-store.ts';
+import { lock } from '../store/sqlite-store.ts';
+import { commitOf } from '../store/store.ts';
+import type { Commit, Lookup, Snapshot, Store } from '../store/store.ts';
+
+/** Present from a copy's first write until its last, so that an interrupted one is never served. */
+export const INCOMPLETE_MARK = 'incomplete';
+/** When the backup was taken. An authority that finds it comes up held. */
+export const BACKUP_MARK = 'backup';
+
+const TABLES: Record<keyof Commit, string> = {
+  entries: 'SELECT * FROM entries ORDER BY position',
+  listings: 'SELECT id, position, updated_at AS "updatedAt", wake_at AS "wakeAt" FROM operations',
+  holders: 'SELECT agent, operation AS "operationId" FROM holders',
+  lookups: 'SELECT * FROM lookups',
+  access: 'SELECT operation AS "operationId", at, call AS row FROM access',
+};
+
+export interface Copied {
+  entries: number;
+}
+
+/** Works while the authority runs. A backup is a SQLite file, whatever it was taken from. */
+export async function backUp(database: string, file: string): Promise<Copied> {
+  if (existsSync(file)) throw new Error(`${file} exists already. Name a new file.`);
+  return copy(database, file, true);
+}
+
+/** The copy is marked even if the file was not made by `backUp`. */
+export function restore(file: string, database: string): Promise<Copied> {
+  return copy(file, database, true);
+}
+
+/** The SQLite file is renamed, so that it cannot be started again beside the replicas and miss their stops. */
+export async function moveToPostgres(
+  database: string,
+  target: string,
+): Promise<Copied & { renamedTo: string }> {
+  if (isPostgres(database) || !isPostgres(target))
+    throw new Error('A move goes from a SQLite file to a postgres:// URL.');
+  const file = sqliteFileOf(database);
+  const unlock = lock(file);
+  try {
+    const copied = await copy(file, target, false);
+    renameSync(file, `${file}.moved`);
+    return { ...copied, renamedTo: `${file}.moved` };
+  } finally {
+    unlock();
+  }
+}
+
+function copy(source: string, target: string, asBackup: boolean): Promise<Copied> {
+  return readSnapshot(source, async (snapshot) => {
+    const store = await openStore(target);
+    try {
+      return await fill(store, snapshot, asBackup);
+    } finally {
+      await store.close();
+    }
+  });
+}
+
+async function fill(store: Store, snapshot: Snapshot, asBackup: boolean): Promise<Copied> {
+  if (await store.last())
+    throw new Error('The target database is not empty. Move it aside, or name an empty one.');
+  const put = async (parts: Partial<Commit>): Promise<void> => {
+    await store.sharing?.lock();
+    await store.append(commitOf(parts));
+  };
+  const mark = (key: string, value: string | null): Lookup => ({ kind: 'mark', key, value, at: Date.now() });
+  // A backup's own mark is copied over this one, so that it keeps the time at which it was taken.
+  await put({
+    lookups: [mark(INCOMPLETE_MARK, 'yes'), ...(asBackup ? [mark(BACKUP_MARK, String(Date.now()))] : [])],
+  });
+  for (const [table, sql] of Object.entries(TABLES)) {
+    for await (const rows of snapshot<Partial<Lookup>>(sql)) {
+      if (rows.some(({ kind, key }) => kind === 'mark' && key === INCOMPLETE_MARK)) {
+        throw new Error('The source is a copy that was interrupted.');
+      }
+      await put({ [table]: rows });
+    }
+  }
+  await put({ lookups: [mark(INCOMPLETE_MARK, null)] });
+  return { entries: (await store.last())?.position ?? 0 };
+}

@@ -1,0 +1,55 @@
+import { JOURNAL_STREAM } from '../journal.ts';
+import type { Query } from './sql.ts';
+import type { Store } from './store.ts';
+
+export type Erasing = Pick<Store, 'eraseClosedBefore' | 'eraseJournalBefore' | 'forgetRepliesBefore'>;
+
+/** Each step is small, since on SQLite nothing else runs meanwhile. */
+const OPERATIONS_AT_ONCE = 20;
+const REPLIES_AT_ONCE = 2000;
+
+/** The SQL of retention. It changes no hash and removes no entry, so every record still verifies. */
+export function erasing(query: Query): Erasing {
+  return {
+    async eraseClosedBefore(time) {
+      const closed = await query<{ id: string; position: number }>(
+        'SELECT id, position FROM operations WHERE wake_at IS NULL AND updated_at < ? LIMIT ?',
+        time,
+        OPERATIONS_AT_ONCE,
+      );
+      for (const { id, position } of closed) {
+        await query(
+          'UPDATE entries SET erasable = NULL WHERE stream = ? AND position <= ? AND erasable IS NOT NULL',
+          id,
+          position,
+        );
+        await query('DELETE FROM access WHERE operation = ?', id);
+        await query(
+          "DELETE FROM lookups WHERE kind IN ('transcript', 'notice') AND substr(key, 1, ?) = ?",
+          id.length,
+          id,
+        );
+        // Last, so that a crash before it is made good. Off this list, it is no longer sent to consoles.
+        await query('DELETE FROM operations WHERE id = ? AND position = ?', id, position);
+      }
+      return closed.length;
+    },
+
+    async eraseJournalBefore(time) {
+      await query(
+        'UPDATE entries SET erasable = NULL WHERE stream = ? AND at < ? AND erasable IS NOT NULL',
+        JOURNAL_STREAM,
+        time,
+      );
+    },
+
+    async forgetRepliesBefore(time) {
+      await query(
+        `DELETE FROM lookups WHERE kind = 'reply' AND key IN (
+           SELECT key FROM lookups WHERE kind = 'reply' AND at < ? AND key NOT LIKE 'setting %' LIMIT ?)`,
+        time,
+        REPLIES_AT_ONCE,
+      );
+    },
+  };
+}
