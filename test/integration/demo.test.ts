@@ -53,7 +53,7 @@ const approvalFor = (approvals: { id: string; question: string }[], words: strin
 test('the whole story works through the command line', { timeout: 180_000 }, async () => {
   const { belay, startDemo, steer, farSide } = newHome();
   const { url, operationId } = await startDemo();
-  expect((await fetch(url)).ok).toBe(true);
+  expect((await fetch(url, { redirect: 'manual' })).status).toBeLessThan(400);
   const status = () => belay('status', operationId);
   const effects = async () =>
     Object.fromEntries((await status()).effects.map(({ action, state }) => [action, state]));

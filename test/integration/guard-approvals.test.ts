@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
-import { TaskState } from '@a2a-js/sdk';
-import { InMemoryTaskStore } from '@a2a-js/sdk/server';
+import { TaskArtifactUpdateEvent, TaskState } from '@a2a-js/sdk';
+import { AgentEvent, InMemoryTaskStore } from '@a2a-js/sdk/server';
 import type { AgentExecutor } from '@a2a-js/sdk/server';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { begin, wordsOf } from '../../main/demo/agents/a2a.ts';
@@ -83,6 +83,16 @@ test('a stop beats an approval that the agent has not taken yet', async () => {
   expect(pay).not.toHaveBeenCalled();
 });
 
+test('a task stays parked when its agent shuts down just as it parks', async () => {
+  const rig = await startRig();
+  const agent = await serveGuarded(rig, 'payments', (run) => run.effect(payment, () => {}));
+  agent.link.onReply = (path) => path === '/v1/transcripts' && agent.guard.close();
+  const { id, grant } = await rig.open('payments');
+  const task = await agent.send({ grant, wait: true });
+  await expect.poll(() => rig.root(id)).toMatchObject({ state: 'input-required' });
+  expect(await agent.state(task.id)).toBe('INPUT_REQUIRED');
+});
+
 test('a decision made while the agent was down resumes it once, in one of its new processes', async () => {
   const { rig, pay, work, store, agent, id, task } = await parkedPayment();
   await agent.guard.close();
@@ -139,6 +149,70 @@ test("an executor's own questions reach the queue, and its caller cannot pose as
     ['South', 'reply', true],
   ]);
 });
+
+test('a proposal that is sent back can be made again, with the suggested arguments', async () => {
+  const rig = await startRig();
+  const pay = vi.fn();
+  const agent = await serveGuarded(rig, 'payments', ({ resumed }, request) => {
+    const args = resumed?.decision?.data ?? resumed?.proposal?.args ?? payment.args;
+    return runOf(request).effect({ ...payment, args }, pay);
+  });
+  const { id, grant } = await rig.open('payments');
+  await agent.send({ grant, wait: true });
+  await rig.decide(id, 'revise', 'Half now', { amount: 20 });
+  await expect.poll(() => rig.effects(id)).toEqual(['rejected', 'awaiting-approval']);
+  await rig.decide(id, 'approve');
+  await expect.poll(() => rig.verdict(id)).toBe('finished');
+  expect(pay).toHaveBeenCalledExactlyOnceWith({ amount: 20 }, expect.any(AbortSignal));
+});
+
+test.each([true, false])(
+  'a question carries its form, and its transcript if that is %s',
+  async (transcripts) => {
+    const rig = await startRig();
+    const schema = { type: 'object', properties: { region: { type: 'string' } } };
+    const replies: unknown[] = [];
+    const asker: AgentExecutor = {
+      async execute(request, bus) {
+        const say = begin(request, bus);
+        if (request.task) return void replies.push(request.userMessage.parts[1]!.content!.value);
+        for (const [artifactId, text] of [
+          ['draft', 'One, '],
+          ['draft', 'two'],
+          ['dump', 'x'.repeat(2_000_000)],
+        ]) {
+          const update = {
+            taskId: request.taskId,
+            append: true,
+            artifact: { artifactId, parts: [{ text }] },
+          };
+          bus.publish(AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON(update)));
+        }
+        say(TaskState.TASK_STATE_INPUT_REQUIRED, 'Which region?', { schema });
+      },
+      async cancelTask() {},
+    };
+    const agent = await serveGuarded(rig, 'asker', asker, { transcripts });
+    const { id, grant } = await rig.open('asker');
+    await agent.send({ grant, text: 'Write the report', wait: true });
+    expect(await rig.requests(id)).toMatchObject([{ question: 'Which region?', schema }]);
+    const shared = {
+      messages: [
+        { role: 'user', text: 'Write the report' },
+        { role: 'agent', text: expect.stringContaining('Which region?') },
+      ],
+      artifacts: [
+        { name: 'draft', size: 8, text: 'One, two' },
+        { name: 'dump', size: 2_000_000 },
+      ],
+    };
+    expect(await rig.admin('transcript', undefined, id)).toEqual(
+      transcripts ? shared : { messages: [], artifacts: [] },
+    );
+    await rig.decide(id, 'reply', 'Filled in', { region: 'North' });
+    await expect.poll(() => replies).toEqual([{ region: 'North' }]);
+  },
+);
 
 test('a follow-up under a hold is refused, and leaves the task as it was', async () => {
   const rig = await startRig();

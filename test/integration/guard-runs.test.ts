@@ -3,7 +3,7 @@ import { TaskState } from '@a2a-js/sdk';
 import { ClientFactory, ClientFactoryOptions } from '@a2a-js/sdk/client';
 import { InMemoryTaskStore } from '@a2a-js/sdk/server';
 import { describe, expect, test, vi } from 'vitest';
-import { begin } from '../../main/demo/agents/a2a.ts';
+import { begin, wordsOf } from '../../main/demo/agents/a2a.ts';
 import { delegation, EXTENSION_URI, grantInterceptor } from '../../main/guard/index.ts';
 import type { Run } from '../../main/guard/index.ts';
 import { messageRequest, serveGuarded, startRig, stateOf, untilAborted } from '../support/guarded-agent.ts';
@@ -104,6 +104,25 @@ describe('admission', () => {
     expect(stateOf(await agent.send({ grant }))).toBe('REJECTED');
     await expect.poll(() => rig.verdict(id)).toBe('contained');
     expect(work).not.toHaveBeenCalled();
+  });
+
+  test('an operation opened with a message starts its agent, once', async () => {
+    const rig = await startRig();
+    const heard: string[] = [];
+    await serveGuarded(rig, 'worker', async (_, { userMessage }) => heard.push(wordsOf(userMessage)));
+    const { id } = await rig.open('worker', { message: 'Review the vendors' });
+    await expect.poll(() => rig.verdict(id)).toBe('finished');
+    expect(heard).toEqual(['Review the vendors']);
+  });
+
+  test("the caller's trace id follows the delegation", async () => {
+    const rig = await startRig();
+    const child = await serveGuarded(rig, 'child', async () => {});
+    const parent = await serveGuarded(rig, 'parent', (run) => delegate(run, 'child', child.url));
+    const { id, grant } = await rig.open('parent');
+    const traceId = 'ab'.repeat(16);
+    await parent.send({ grant, wait: true, metadata: { traceparent: `00-${traceId}-${'c'.repeat(16)}-01` } });
+    expect((await rig.status(id)).nodes).toMatchObject([{ traceId }, { traceId }]);
   });
 
   test('a grant is sent only to the agent that it was made for', async () => {

@@ -58,9 +58,10 @@ export async function startRig(config = {}) {
     effects: async (id: string) => (await status(id)).effects.map(({ state }) => state),
     open: (agent: string, more: Partial<BodyInput<'openOperation'>> = {}) =>
       admin('openOperation', { title: 'Test', agent, scopes: ['files:*'], ...more }),
-    async decide(id: string, answer: 'approve' | 'reject' | 'reply', text = '') {
+    /** Answers the request that an operation is waiting on. */
+    async decide(id: string, answer: string, text = '', data?: object) {
       const request = (await requests(id)).find(({ state }) => state === 'waiting')!;
-      await admin('decide', { digest: request.digest, answer, text }, request.id);
+      await authority.decide(request.id, answer, { text, data });
     },
   };
 }
@@ -97,7 +98,7 @@ export async function startLink(authority: string) {
   return link;
 }
 
-interface AgentOptions extends Pick<GuardOptions, 'compensations'> {
+interface AgentOptions extends Pick<GuardOptions, 'compensations' | 'transcripts'> {
   policy?: BodyInput<'addAgent'>['policy'];
   /** To come back as an agent that is registered already. */
   key?: string;
@@ -114,12 +115,13 @@ export async function serveGuarded(
   const key = options.key ?? (await rig.admin('addAgent', { name, policy: options.policy })).key;
   const link = await startLink(rig.url);
   const warnings: string[] = [];
-  const { compensations, store = new InMemoryTaskStore() } = options;
+  const { compensations, transcripts, store = new InMemoryTaskStore() } = options;
   const guard = new Guard({
     authority: link.url,
     agent: name,
     key,
     compensations,
+    transcripts,
     onWarning: (text) => warnings.push(text),
   });
   onTestFinished(() => guard.close());

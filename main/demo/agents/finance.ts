@@ -1,8 +1,9 @@
+import type { Resumed } from '../../guard/index.ts';
 import { inputOf, wordsOf } from './a2a.ts';
 import type { Sample, Surroundings } from './sample.ts';
 
 interface Invoice {
-  payment: { invoice: number; amount: string; payee: string; account: string };
+  payment: { invoice: number; amount: string; payee: string; account: string; note?: string };
   /** Why a person should look at it first. */
   doubt?: string;
 }
@@ -37,6 +38,13 @@ const INVOICES: Invoice[] = [
   },
 ];
 
+/** The payment that was last proposed, with any changes that the approver asked for. */
+function paymentFor(invoice: Invoice, resumed: Resumed | undefined): Invoice['payment'] {
+  const proposed = (resumed?.proposal?.args ?? invoice.payment) as Invoice['payment'];
+  if (resumed?.decision?.answer !== 'revise') return proposed;
+  return { ...proposed, ...(resumed.decision.data as object | undefined), note: resumed.decision.text };
+}
+
 export function financeAgents({ farSide, delegate }: Surroundings): Record<'invoices' | 'payments', Sample> {
   return {
     invoices: {
@@ -53,8 +61,12 @@ export function financeAgents({ farSide, delegate }: Surroundings): Record<'invo
       description: 'Pays an invoice, and asks first when something is unusual.',
       async work(run, request) {
         if (request.task) farSide.write('answers', { agent: 'payments', text: wordsOf(request.userMessage) });
-        const { payment, doubt } = inputOf(request) as Invoice;
-        const approval = doubt && `Pay invoice ${payment.invoice}: ${payment.amount}\n\n${doubt}`;
+        const invoice = inputOf(request) as Invoice;
+        const payment = paymentFor(invoice, run.resumed);
+        const change = payment.note && `\n\nRevised as you asked: ${payment.note}`;
+        const approval =
+          invoice.doubt &&
+          `Pay invoice ${payment.invoice}: ${payment.amount}\n\n${invoice.doubt}${change ?? ''}`;
         const transfer = { action: 'payments.transfer', scope: 'payments:send', args: payment, approval };
         await run.effect(transfer, (args) => farSide.write('payments', args));
         return `Paid invoice ${payment.invoice}.`;

@@ -11,6 +11,7 @@ const UNKNOWN_TASK_DELAY_MS = 4000;
 
 export type StopOrder = Orders['stop'][number];
 export type ResumeOrder = Orders['resume'][number];
+export type StartOrder = Orders['start'][number];
 export type CompensateOrder = Orders['compensate'][number];
 
 /** How orders reach an agent's tasks. One that is not acknowledged comes again. */
@@ -19,6 +20,8 @@ export interface Adapter {
   cancel(order: StopOrder): Promise<CancelOutcome | undefined>;
   /** Wakes the task, in a run that `guard.openRun` opens for the order's request. */
   resume(order: ResumeOrder): Promise<void>;
+  /** Begins a task, as if a caller had sent the order's message with its grant. */
+  start(order: StartOrder): Promise<void>;
 }
 
 interface StopBatch {
@@ -85,9 +88,10 @@ export class Control {
     }
   }
 
-  #obey({ stop, resume, compensate }: Orders): void {
+  #obey({ stop, resume, start, compensate }: Orders): void {
     if (stop.length > 0) this.#stop(stop);
     for (const order of resume) this.#once(`resume ${order.requestId}`, () => this.#adapter.resume(order));
+    for (const order of start) this.#once(`start ${order.id}`, () => this.#adapter.start(order));
     for (const order of compensate) this.#once(`compensate ${order.id}`, () => this.#parts.compensate(order));
   }
 

@@ -2,12 +2,13 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as field from '../../../shared/protocol/fields.ts';
 import type { BodyInput, Reply } from '../../../shared/protocol/routes.ts';
+import type { Transcript } from '../../../shared/protocol/rows.ts';
 import type { Json, RunEnding } from '../../../shared/record/facts.ts';
 import { Connection } from './connection.ts';
 import type { Failure } from './connection.ts';
 import { Control } from './control.ts';
 import type { Adapter, CompensateOrder } from './control.ts';
-import { EffectFailed, GuardError, hasCode } from './errors.ts';
+import { EffectFailed, GuardError, hasCode, messageOf } from './errors.ts';
 import { Lease, now, TICK_MS } from './lease.ts';
 import { Leases } from './leases.ts';
 import { Reports } from './reports.ts';
@@ -25,6 +26,8 @@ export interface GuardOptions {
   key: string;
   /** For each compensating action that this agent's effects name, the work that performs it. */
   compensations?: Record<string, Work<Json, unknown>>;
+  /** Whether approvers may see each task's messages and artifacts. True by default. */
+  transcripts?: boolean;
   /** Hears of trouble that no caller is waiting for. By default it becomes a process warning. */
   onWarning?: (message: string) => void;
 }
@@ -33,6 +36,8 @@ export interface GuardOptions {
 export interface OpenRun {
   run: Run;
   abort(reason: GuardError): void;
+  /** One try, and none once the run is aborted: a transcript never holds up a stop. */
+  share(transcript: () => Transcript): Promise<void>;
   /** Call only once the work has really returned: this is what confirms cessation. */
   finish(ending: RunEnding): void;
 }
@@ -44,6 +49,7 @@ export class Guard {
   readonly agent: string;
   readonly warn: (message: string) => void;
   readonly #key: string;
+  readonly #transcripts: boolean;
   readonly #compensations: Map<string, Work<Json, unknown>>;
   readonly #connection: Connection;
   readonly #leases: Leases;
@@ -61,6 +67,7 @@ export class Guard {
     this.agent = agent.data;
     this.warn = options.onWarning ?? ((message) => process.emitWarning(message, 'Belay'));
     this.#key = key.data;
+    this.#transcripts = options.transcripts ?? true;
     this.#compensations = new Map(Object.entries(options.compensations ?? {}));
     this.#connection = new Connection(options.authority);
     this.#leases = new Leases(this.#connection, this.#key);
@@ -147,7 +154,21 @@ export class Guard {
       finish(hasCode(lease.signal.reason, 'stopped') ? 'canceled' : unused);
       throw lease.signal.reason;
     }
-    return { run: new Run(this.#connection, lease, admission), abort: (reason) => lease.end(reason), finish };
+    return {
+      run: new Run(this.#connection, lease, admission),
+      abort: (reason) => lease.end(reason),
+      share: (transcript) => this.#share(lease, transcript),
+      finish,
+    };
+  }
+
+  async #share({ token: bearer, signal }: Lease, transcript: () => Transcript): Promise<void> {
+    if (!this.#transcripts || signal.aborted) return;
+    try {
+      await this.#connection.client.call('putTranscript', transcript(), { bearer, signal });
+    } catch (error) {
+      if (!signal.aborted) this.warn(`A transcript was not saved: ${messageOf(error)}`);
+    }
   }
 
   async #undo({ grant, action, scope, args }: CompensateOrder): Promise<void> {

@@ -21,6 +21,8 @@ export class Run {
   readonly operationId: string;
   readonly scopes: readonly string[];
   readonly resumed: Resumed | undefined;
+  /** The caller's W3C trace context, passed on to children. It correlates, and never authorises. */
+  traceparent: string | undefined;
   readonly #connection: Connection;
   readonly #lease: Lease;
   /** The effect that this run was woken for, until the executor reaches it again. */
@@ -107,10 +109,10 @@ export class Run {
   #takeDecided<Args extends Json>(effect: Effect<Args>): Ticket<Args> | undefined {
     if (!this.#decided) return undefined;
     const { request, ticket } = this.#decided;
+    const { action, scope, args } = effect;
+    const asSent = JSON.parse(JSON.stringify({ action: action.trim(), scope, args })) as object;
     // The authority records arguments that were left out as an empty object.
-    const { action, scope, args = {} }: BodyInput<'declareEffect'> = effect;
-    const asRecorded: unknown = JSON.parse(JSON.stringify({ action: action.trim(), scope, args }));
-    if (!isDeepStrictEqual(asRecorded, request.proposal)) return undefined;
+    if (!isDeepStrictEqual({ args: {}, ...asSent }, request.proposal)) return undefined;
     const { decision, effectId } = request;
     if (!decision) throw new GuardError('rejected', `Nobody approved ${action} before its deadline.`);
     if (decision.answer !== 'approve' || !ticket || !effectId) {

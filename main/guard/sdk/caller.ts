@@ -1,11 +1,23 @@
 import { A2A_PROTOCOL_VERSION } from '@a2a-js/sdk';
+import type { Message } from '@a2a-js/sdk';
 import { ServerCallContext, STATE_HEADERS_KEY, UnauthenticatedUser } from '@a2a-js/sdk/server';
 import type { RequestHeaders, User } from '@a2a-js/sdk/server';
 import { GRANT_HEADER } from '../../../shared/protocol/control.ts';
 
-export function grantOf(context: ServerCallContext): string | undefined {
+const TRACEPARENT = /^[\da-f]{2}-(?!0{32})[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
+
+function headerOf(context: ServerCallContext, name: string): string | undefined {
   const headers = context.state.get(STATE_HEADERS_KEY) as RequestHeaders | undefined;
-  return [headers?.[GRANT_HEADER.toLowerCase()]].flat()[0]?.trim() || undefined;
+  return [headers?.[name.toLowerCase()]].flat()[0]?.trim() || undefined;
+}
+
+export function grantOf(context: ServerCallContext): string | undefined {
+  return headerOf(context, GRANT_HEADER);
+}
+
+export function traceparentOf(context: ServerCallContext, message: Message): string | undefined {
+  const given: unknown = headerOf(context, 'traceparent') ?? message.metadata?.traceparent;
+  return typeof given === 'string' ? TRACEPARENT.exec(given.toLowerCase())?.[0] : undefined;
 }
 
 /** Who the agent's own authentication says is calling. */
@@ -22,18 +34,22 @@ export function identityOf({ tenant, user }: ServerCallContext): string | undefi
   });
 }
 
-/** A call on the task's own behalf. `known` is the original user, with all its members, while it is in memory. */
-export function contextFor(
-  identity: string | undefined,
-  known?: User,
-  extensions?: string[],
-): ServerCallContext {
+interface OwnCall {
+  identity?: string;
+  /** The original user, with all its members, while it is still in memory. */
+  known?: User;
+  extensions: string[];
+  grant?: string;
+}
+
+/** The context of a call that the guard makes on a task's own behalf. */
+export function contextFor({ identity, known, extensions, grant }: OwnCall): ServerCallContext {
   const { tenant, user } = JSON.parse(identity ?? '{}') as { tenant?: string; user?: User };
   return new ServerCallContext({
     tenant,
     user: known ?? user ?? new UnauthenticatedUser(),
     requestedExtensions: extensions,
     requestedVersion: A2A_PROTOCOL_VERSION,
-    state: new Map([[STATE_HEADERS_KEY, {}]]),
+    state: new Map([[STATE_HEADERS_KEY, { [GRANT_HEADER.toLowerCase()]: grant }]]),
   });
 }

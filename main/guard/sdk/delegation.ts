@@ -15,7 +15,12 @@ const GRANT = new ClientCallContextKey<{ agent: string; grant: string }>('Belay 
 /** Records a child of `run`, and returns the options for the one `sendMessage` that starts it. */
 export async function delegation(run: Run, child: Delegation): Promise<RequestOptions> {
   const { grant } = await run.delegate(child);
-  return { signal: run.signal, context: ClientCallContext.create(GRANT.set({ agent: child.agent, grant })) };
+  const serviceParameters = run.traceparent ? { traceparent: run.traceparent } : undefined;
+  return {
+    serviceParameters,
+    signal: run.signal,
+    context: ClientCallContext.create(GRANT.set({ agent: child.agent, grant })),
+  };
 }
 
 /** Puts a delegation's grant in its header, and only for the agent that it was made for. */

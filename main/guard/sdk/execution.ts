@@ -12,8 +12,9 @@ import { hasCode, messageOf } from '../core/errors.ts';
 import type { GuardError } from '../core/errors.ts';
 import type { OpenRun } from '../core/guard.ts';
 import type { Run } from '../core/run.ts';
-import { agentMessage, isParked, notedStatus, textOf, withNote } from './extension.ts';
+import { agentMessage, isParked, notedStatus, schemaOf, textOf, withNote } from './extension.ts';
 import type { Note } from './extension.ts';
+import { TranscriptKeeper } from './transcript.ts';
 
 const RUN = Symbol('Belay run');
 const MAX_QUESTION_LENGTH = 20_000;
@@ -60,6 +61,7 @@ export class Execution {
   readonly #bus: ExecutionEventBus;
   readonly #open: OpenRun;
   readonly #warn: (message: string) => void;
+  readonly #keeper: TranscriptKeeper;
   readonly #innerBus = new DefaultExecutionEventBus();
   /** Events wait here, in order, while a question is being registered. */
   #passing: Promise<void> = Promise.resolve();
@@ -76,6 +78,7 @@ export class Execution {
     this.#bus = bus;
     this.#open = open;
     this.#warn = warn;
+    this.#keeper = new TranscriptKeeper(request);
     this.#innerBus.on('event', (event) => this.#enqueue(() => this.#pass(event)));
     this.#innerBus.on('finished', () => this.#enqueue(() => this.#passFinished()));
   }
@@ -112,9 +115,16 @@ export class Execution {
       this.#open.finish('failed');
       throw failure.error;
     }
+    if (awaiting || !this.isParked) await this.#share();
+    // A parked task outlasts a shutdown or a lapsed lease, but not a stop.
+    if (this.isParked && hasCode(signal.reason, 'stopped', 'expired', 'quarantined')) cancel();
     const ending = this.#ending();
     this.#open.finish(ending);
     return ending;
+  }
+
+  #share(): Promise<void> {
+    return this.#open.share(() => this.#keeper.transcript());
   }
 
   #ending(): RunEnding {
@@ -147,6 +157,7 @@ export class Execution {
   }
 
   async #pass(event: AgentExecutionEvent): Promise<void> {
+    this.#keeper.note(event);
     const passed = await this.#registerQuestion(event);
     const state = stateAfter(passed);
     const overrulesGate = this.#open.run.awaiting && endingOf(state);
@@ -171,7 +182,11 @@ export class Execution {
     const message = status.message ?? agentMessage(this.#request, 'The agent is waiting for an answer.');
     try {
       const question = textOf(message) || JSON.stringify(message.parts.map((part) => Part.toJSON(part)));
-      const requestId = await run.ask({ question: question.slice(0, MAX_QUESTION_LENGTH) });
+      await this.#share();
+      const requestId = await run.ask({
+        question: question.slice(0, MAX_QUESTION_LENGTH),
+        schema: schemaOf(message),
+      });
       const noted = { ...status, message: withNote(message, { requestId }) };
       return { ...event, data: { ...event.data, status: noted } } as AgentExecutionEvent;
     } catch (error) {

@@ -1,5 +1,6 @@
 import { Message, Role, TaskState } from '@a2a-js/sdk';
 import type { AgentCard, Task, TaskStatus } from '@a2a-js/sdk';
+import type { Json } from '../../../shared/record/facts.ts';
 import type { Resumed } from '../core/run.ts';
 
 export const EXTENSION_URI = 'urn:belay:a2a:delegation:v1';
@@ -29,6 +30,15 @@ export function declaredAgent(card: AgentCard): unknown {
 export function textOf(message: Message | undefined): string {
   const texts = message?.parts?.flatMap(({ content }) => (content?.$case === 'text' ? [content.value] : []));
   return texts?.join('\n').trim() ?? '';
+}
+
+/** The form that a question wants its reply in: the `schema` member of a data part. */
+export function schemaOf({ parts }: Message): Json | undefined {
+  return parts
+    .map(({ content }) =>
+      content?.$case === 'data' ? (content.value as { schema?: Json } | null)?.schema : undefined,
+    )
+    .find((schema) => typeof schema === 'object' && schema !== null);
 }
 
 export function noteOf(task: Task | undefined): Note {
@@ -63,10 +73,11 @@ export function notedStatus(task: TaskAddress, state: TaskState, text: string, n
 
 /** The ordinary message that wakes a parked task. */
 export function resumeMessage(task: Task, { id: requestId, decision }: Resumed): Message {
-  const words = { approve: 'approve', reject: `reject: ${decision?.text}`, reply: decision?.text };
-  const text = decision ? words[decision.answer] : 'reject: nobody answered before the deadline';
+  const { answer = 'reject', text = 'nobody answered before the deadline', data } = decision ?? {};
+  const words = { approve: 'approve', reject: `reject: ${text}`, revise: `revise: ${text}`, reply: text };
+  const parts = [{ text: words[answer] }, ...(data === undefined ? [] : [{ data }])];
   const address = { messageId: `belay-${requestId}`, taskId: task.id, contextId: task.contextId };
-  const message = Message.fromJSON({ ...address, role: Role.ROLE_USER, parts: [{ text }] });
+  const message = Message.fromJSON({ ...address, role: Role.ROLE_USER, parts });
   return withNote(message, { requestId, decision });
 }
 

@@ -10,7 +10,7 @@ import type {
 } from '@a2a-js/sdk/server';
 import { GuardError, messageOf } from '../core/errors.ts';
 import type { Guard, OpenRun } from '../core/guard.ts';
-import { callerOf, grantOf, identityOf } from './caller.ts';
+import { callerOf, grantOf, identityOf, traceparentOf } from './caller.ts';
 import { Execution, publishStatus } from './execution.ts';
 import { EXTENSION_URI, notedStatus, noteOf, textOf } from './extension.ts';
 import type { TaskAddress } from './extension.ts';
@@ -45,7 +45,8 @@ export class GuardedExecutor implements AgentExecutor {
 
   /** Opens a task's first run: with the caller's grant, else under the standing policy. */
   claim({ taskId, contextId }: TaskAddress, message: Message, context: ServerCallContext): Promise<OpenRun> {
-    const binding = { taskId, contextId, identity: identityOf(context) };
+    const traceId = traceparentOf(context, message)?.split('-')[1];
+    const binding = { taskId, contextId, identity: identityOf(context), traceId };
     const grant = grantOf(context);
     if (grant) return this.#guard.claim({ ...binding, grant });
     const title = textOf(message).slice(0, TITLE_LENGTH).split('\n')[0]?.toWellFormed() || `Task ${taskId}`;
@@ -58,6 +59,7 @@ export class GuardedExecutor implements AgentExecutor {
     const open = this.admitted.get(context) ?? (await this.#claimOrReject(request, bus));
     this.admitted.delete(context);
     if (!open) return;
+    open.run.traceparent = traceparentOf(context, request.userMessage);
 
     const execution = new Execution(request, bus, open, this.#guard.warn);
     const executions = (this.#tasks.get(taskId)?.executions ?? new Set()).add(execution);

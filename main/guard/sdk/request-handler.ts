@@ -9,7 +9,7 @@ import {
 } from '@a2a-js/sdk/errors';
 import { DefaultRequestHandler } from '@a2a-js/sdk/server';
 import type { ServerCallContext, TaskStore } from '@a2a-js/sdk/server';
-import type { ResumeOrder, StopOrder } from '../core/control.ts';
+import type { ResumeOrder, StartOrder, StopOrder } from '../core/control.ts';
 import { GuardError, hasCode, messageOf } from '../core/errors.ts';
 import type { Guard, OpenRun } from '../core/guard.ts';
 import type { CancelOutcome } from '../core/reports.ts';
@@ -40,7 +40,11 @@ export class GuardedRequestHandler extends DefaultRequestHandler {
     this.#executor = guarded;
     this.#requiredExtensions =
       card.capabilities?.extensions?.flatMap((each) => (each.required ? each.uri : [])) ?? [];
-    guard.attach({ cancel: (order) => this.#obeyStop(order), resume: (order) => this.#obeyResume(order) });
+    guard.attach({
+      cancel: (order) => this.#obeyStop(order),
+      resume: (order) => this.#obeyResume(order),
+      start: (order) => this.#obeyStart(order),
+    });
   }
 
   override async sendMessage(
@@ -133,7 +137,14 @@ export class GuardedRequestHandler extends DefaultRequestHandler {
   }
 
   #contextOf({ taskId, identity }: StopOrder | ResumeOrder): ServerCallContext {
-    return contextFor(identity, this.#executor.task(taskId ?? '')?.user, this.#requiredExtensions);
+    const known = this.#executor.task(taskId ?? '')?.user;
+    return contextFor({ identity, known, extensions: this.#requiredExtensions });
+  }
+
+  async #obeyStart({ id, grant, message: text }: StartOrder): Promise<void> {
+    const message = { messageId: `belay-${id}`, role: 'ROLE_USER', parts: [{ text }] };
+    const context = contextFor({ grant, extensions: this.#requiredExtensions });
+    await super.sendMessage(SendMessageRequest.fromJSON({ message }), context);
   }
 
   async #obeyStop(order: StopOrder): Promise<CancelOutcome | undefined> {
