@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
+const REPLICAS = 'test/integration/replicas/**/*.test.ts';
+
 export default defineConfig({
   root: join(import.meta.dirname, '..'),
   test: {
-    include: ['test/{unit,integration,simulation,interop}/**/*.test.ts'],
     // Tests start real processes, and build machines are slow.
     testTimeout: 60_000,
     hookTimeout: 60_000,
@@ -12,5 +13,25 @@ export default defineConfig({
     maxWorkers: 2,
     allowOnly: false,
     silent: 'passed-only',
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'sqlite',
+          include: ['test/{unit,integration,simulation,interop}/**/*.test.ts'],
+          exclude: [REPLICAS, '**/node_modules/**'],
+        },
+      },
+      {
+        // The authority's own suite again. Without PostgreSQL the set-up fails, so it is never skipped.
+        extends: true,
+        test: {
+          name: 'postgres',
+          include: ['test/integration/authority/**/*.test.ts', REPLICAS],
+          globalSetup: 'test/support/postgres.ts',
+          env: { BELAY_TEST_STORE: 'postgres' },
+        },
+      },
+    ],
   },
 });
