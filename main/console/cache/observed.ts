@@ -1,10 +1,10 @@
 import type { Approval, Operation, TreeNode } from '../../../shared/console/rows.ts';
+import { tally } from '../../../shared/console/tally.ts';
 import { verdictOf } from '../../../shared/record/verdict.ts';
 import type { ReportedQuestion, ReportedTask } from '../sources/source.ts';
 import type { Cache } from './cache.ts';
 import type { Lineage, Linked } from './lineage.ts';
 import type { RowStore } from './row-store.ts';
-import { tally } from './tally.ts';
 
 const QUESTIONS_KEPT = 100;
 

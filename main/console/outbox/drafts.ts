@@ -17,14 +17,12 @@ function draft(
   target: Partial<Target> & { id: string },
 ): Draft {
   return {
-    ...{
-      id,
-      action,
-      sourceId: about.sourceId,
-      operationId: about.operationId,
-      state: 'queued',
-      detail: null,
-    },
+    id,
+    action,
+    sourceId: about.sourceId,
+    operationId: about.operationId,
+    state: 'queued',
+    detail: null,
     subject:
       subject.length > SUBJECT_LENGTH ? `${subject.slice(0, SUBJECT_LENGTH).toWellFormed()}…` : subject,
     target: { nodes: [], coveredBy: [], ...target },

@@ -50,6 +50,10 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     return this.#rows('true');
   }
 
+  unsent(): OutboxRow[] {
+    return this.#rows(`state IN ('queued', 'sending')`);
+  }
+
   /** An action's row, then those that carry the same stop to other sources. */
   group(id: string): OutboxRow[] {
     return this.#rows('id = ? OR id BETWEEN ? AND ?', id, `${id}/`, `${id}0`);

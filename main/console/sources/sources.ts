@@ -3,8 +3,8 @@ import { EventEmitter } from 'node:events';
 import pLimit from 'p-limit';
 import type { NewSource } from '../../../shared/console/contract.ts';
 import type { Source as SourceRow } from '../../../shared/console/rows.ts';
+import { isLoopback, pastedUrl } from '../../a2a/address.ts';
 import { warn } from '../errors.ts';
-import { keepsSecrets, parseAddress, parseToken } from './address.ts';
 import { identify } from './kinds.ts';
 import type { RunnerParts } from './runner.ts';
 import { Runner } from './runner.ts';
@@ -13,11 +13,18 @@ import type { Connection } from './source.ts';
 
 const MAX_SOURCES = 200;
 
+/** A token as people paste it: with a line ending, or with the header's first word. */
+function pastedToken(pasted: string): string {
+  const token = pasted.trim().replace(/^bearer\s+/i, '');
+  if (/^[ -~]*$/.test(token)) return token;
+  throw new Error('The token has a line break, or another character that HTTP cannot carry.');
+}
+
 function connectionOf({ url: pasted, token = '', settings = {}, secrets = {} }: NewSource): Connection {
-  const url = parseAddress(pasted);
-  const bearer = parseToken(token);
+  const url = pastedUrl(pasted);
+  const bearer = pastedToken(token);
   const all = bearer ? { ...secrets, token: bearer } : secrets;
-  if (Object.keys(all).length > 0 && !keepsSecrets(url)) {
+  if (Object.keys(all).length > 0 && url.protocol !== 'https:' && !isLoopback(url)) {
     throw new Error(`A token is not sent to ${url.host} over plain HTTP. Use its https:// address.`);
   }
   return { url: url.href, settings, secrets: all };

@@ -1,6 +1,7 @@
 import type { Action } from '../../../../shared/console/actions.ts';
 import type { Source as SourceRow } from '../../../../shared/console/rows.ts';
 import type { Role } from '../../../../shared/protocol/fields.ts';
+import type { Reply } from '../../../../shared/protocol/routes.ts';
 import { routes } from '../../../../shared/protocol/routes.ts';
 import type { Changes } from '../../../../shared/protocol/rows.ts';
 import { changes } from '../../../../shared/protocol/rows.ts';
@@ -8,6 +9,7 @@ import { AuthorityClient, AuthorityRefusal } from '../../../client/authority-cli
 import { messageOf } from '../../errors.ts';
 import type { Batch, Delivery, Outcome, Source, SourceContext } from '../source.ts';
 import { SourceTrouble } from '../source.ts';
+import { decide } from './decide.ts';
 import { outcomeOfRefusal, perform } from './perform.ts';
 
 const DECISIONS = ['approve', 'reject', 'reply'] as const;
@@ -64,7 +66,8 @@ export class AuthoritySource implements Source {
   readonly #context: SourceContext;
   readonly #client: AuthorityClient;
   readonly #bearer: string;
-  #following = false;
+  /** The id of the authority, while its feed is open. */
+  #following: string | undefined;
 
   constructor(context: SourceContext) {
     this.#context = context;
@@ -74,9 +77,9 @@ export class AuthoritySource implements Source {
 
   async sync(signal: AbortSignal): Promise<void> {
     try {
-      const identity = await this.#identify(signal);
-      this.#context.publish({ identity });
-      this.#following = true;
+      const { name, role, authorityId } = await this.#identify(signal);
+      this.#context.publish({ identity: { name, role } });
+      this.#following = authorityId;
       const options = { bearer: this.#bearer, cursor: this.#context.cursor(), signal };
       for await (const message of this.#client.follow('changes', options)) {
         signal.throwIfAborted();
@@ -86,24 +89,29 @@ export class AuthoritySource implements Source {
     } catch (error) {
       throw troubleOf(error, this.#context.url);
     } finally {
-      this.#following = false;
+      this.#following = undefined;
     }
   }
 
   /** The row's id is the idempotency key, so a row in doubt is simply sent again. */
   async deliver({ row }: Delivery, signal: AbortSignal): Promise<Outcome> {
+    let authorityId: string;
     try {
       // A read that fails leaves no doubt, so an action taken offline can still be withdrawn.
-      if (!this.#following) await this.#identify(signal);
+      authorityId = this.#following ?? (await this.#identify(signal)).authorityId;
     } catch (error) {
       return { state: 'queued', detail: troubleOf(error, this.#context.url).message };
     }
+    const options = { bearer: this.#bearer, idempotencyKey: row.id, signal };
+    const signing = {
+      deviceKey: this.#context.secrets.deviceKey ?? '',
+      authorityId,
+      decidedAt: row.createdAt,
+    };
     try {
-      return await perform(this.#client, row.action, {
-        bearer: this.#bearer,
-        idempotencyKey: row.id,
-        signal,
-      });
+      return 'requestId' in row.action
+        ? await decide(this.#client, row.action, signing, options)
+        : await perform(this.#client, row.action, options);
     } catch (error) {
       if (error instanceof AuthorityRefusal) return outcomeOfRefusal(error.problem);
       throw error;
@@ -118,9 +126,8 @@ export class AuthoritySource implements Source {
     return this.#client.close();
   }
 
-  async #identify(signal: AbortSignal): Promise<SourceRow['identity']> {
+  async #identify(signal: AbortSignal): Promise<Reply<'me'>> {
     const me = await this.#client.call('me', undefined, { bearer: this.#bearer, signal });
-    const { name, role } = routes.me.reply.parse(me);
-    return { name, role };
+    return routes.me.reply.parse(me);
   }
 }

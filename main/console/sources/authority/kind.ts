@@ -1,4 +1,5 @@
 import { AuthorityClient, AuthorityRefusal } from '../../../client/authority-client.ts';
+import { newDeviceKey } from '../../../client/device-key.ts';
 import type { Connection, Probe, SourceKind } from '../source.ts';
 import { AuthoritySource } from './authority-source.ts';
 
@@ -24,7 +25,9 @@ async function probe(
       return undefined;
     if (!secrets.token) throw new Error(`${url} is a Belay authority, and needs a token.`);
     const { authorityId } = await client.call('me', undefined, { bearer: secrets.token, signal });
-    return { url, settings, secrets, name: address.host, fingerprint: authorityId };
+    // Adding a source again makes a new key, which is also the way on after one is revoked.
+    const kept = { token: secrets.token, deviceKey: newDeviceKey() };
+    return { url, settings, secrets: kept, name: address.host, fingerprint: authorityId };
   } catch (error) {
     if (!(error instanceof AuthorityRefusal)) throw error;
     throw new Error(`The authority at ${url} refused the token. ${error.message}`, { cause: error });

@@ -3,6 +3,7 @@ import { ANSWER_GIVEN, plural } from '../../../../shared/console/wording.ts';
 import type { Problem } from '../../../../shared/protocol/routes.ts';
 import type { RefusalCode } from '../../../../shared/record/refusal.ts';
 import type { AuthorityClient, CallOptions } from '../../../client/authority-client.ts';
+import type { Decision } from './decide.ts';
 import type { Outcome } from '../source.ts';
 
 const REFUSAL_STATES: Partial<Record<RefusalCode, Outcome['state']>> = {
@@ -20,6 +21,10 @@ const REFUSAL_STATES: Partial<Record<RefusalCode, Outcome['state']>> = {
 };
 
 export function outcomeOfRefusal({ code, retryable, decision, detail }: Problem): Outcome {
+  // Only a write that committed keeps its key. The body differs because the device has a new signing key.
+  if (code === 'idempotency_conflict') return { state: 'delivered' };
+  if (code === 'device_revoked')
+    return { state: 'refused', detail: `${detail} Add the source again for a new key.` };
   return {
     state: retryable ? 'queued' : (REFUSAL_STATES[code] ?? 'refused'),
     detail: decision ? `${ANSWER_GIVEN[decision.answer]} by ${decision.by} first.` : detail,
@@ -29,20 +34,11 @@ export function outcomeOfRefusal({ code, retryable, decision, detail }: Problem)
 /** Makes the authority's call for an action. It throws the authority's refusal. */
 export async function perform(
   client: AuthorityClient,
-  action: Action,
+  action: Exclude<Action, Decision>,
   options: CallOptions,
 ): Promise<Outcome> {
   const on = (id: string): CallOptions => ({ ...options, id });
   switch (action.kind) {
-    case 'approve':
-    case 'reject':
-    case 'reply':
-      await client.call(
-        'decide',
-        { digest: action.digest, answer: action.kind, text: action.text },
-        on(action.requestId),
-      );
-      break;
     case 'stop':
     case 'hold':
       await client.call(action.kind, { reason: action.reason }, on(action.nodeId));

@@ -1,0 +1,134 @@
+import type { Effect, Operation, Source, TreeNode } from '../../shared/console/rows.ts';
+import { tally } from '../../shared/console/tally.ts';
+import { verdictOf } from '../../shared/record/verdict.ts';
+import { Cache } from './cache/cache.ts';
+import { cacheFile, outboxFile } from './files.ts';
+import { Outbox } from './outbox/outbox.ts';
+import { Settings } from './sources/settings.ts';
+
+/** A source that is being followed says more often than this that it is current. */
+const LIVE_FOR_MS = 20_000;
+
+/** A node, or an operation of which only the summary has arrived. */
+export type Subject = Pick<TreeNode, 'id' | 'operationId' | 'sourceId' | 'agent' | 'title' | 'level'>;
+
+export interface Placed {
+  node: TreeNode;
+  depth: number;
+}
+
+export interface Status extends Subject, Pick<Operation, 'verdict' | 'stop' | 'active' | 'stopped'> {
+  /** False while the cache has only part of the tree. */
+  complete: boolean;
+  nodes: TreeNode[];
+  effects: Effect[];
+}
+
+/** Parents first, siblings oldest first. With no `topId`, every node whose parent is not there is a top. */
+export function inTreeOrder(nodes: TreeNode[], topId?: string): Placed[] {
+  const newestFirst = nodes.toSorted(
+    (one, other) => other.createdAt - one.createdAt || (one.id < other.id ? 1 : -1),
+  );
+  const ids = new Set(nodes.map((node) => node.id));
+  const children = Map.groupBy(newestFirst, ({ parentId }) =>
+    parentId && ids.has(parentId) ? parentId : null,
+  );
+  const tops = topId ? nodes.filter((node) => node.id === topId) : (children.get(null) ?? []);
+  const stack = tops.map((node) => ({ node, depth: 0 }));
+  const placed: Placed[] = [];
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    placed.push(next);
+    const below = children.get(next.node.id) ?? [];
+    children.delete(next.node.id);
+    for (const node of below) stack.push({ node, depth: next.depth + 1 });
+  }
+  return placed;
+}
+
+/** Answers from the files of a data folder, whether or not an engine is running. */
+export class Reader {
+  readonly cache: Cache;
+  readonly outbox: Outbox;
+  readonly settings: Settings;
+
+  constructor(home: string) {
+    this.cache = new Cache(cacheFile(home));
+    this.outbox = new Outbox(outboxFile(home));
+    this.settings = new Settings(this.outbox.sql);
+  }
+
+  sources(): Source[] {
+    return this.settings.sources().map(({ id, name, url, kind }) => {
+      const row = { id, name, url, kind, ...this.cache.status(id) };
+      if (row.health !== 'live' || Date.now() - (row.freshAt ?? 0) < LIVE_FOR_MS) return row;
+      return {
+        ...row,
+        health: 'offline',
+        downSince: row.freshAt,
+        problem: 'No console is following it. Run: belay sync',
+      };
+    });
+  }
+
+  /** What has this id, else every node whose task has it. */
+  subjects(id: string): Subject[] {
+    const node = this.cache.row('nodes', id);
+    if (node) return [node];
+    const operation = this.cache.row('operations', id);
+    return operation ? [{ ...operation, operationId: id }] : this.cache.withTaskId('nodes', id);
+  }
+
+  subtree({ id, operationId }: Subject): Placed[] {
+    return inTreeOrder(this.cache.inOperation('nodes', operationId), id === operationId ? undefined : id);
+  }
+
+  status(subject: Subject): Status {
+    const { id, operationId, sourceId, agent, title, level } = subject;
+    const operation = this.cache.row('operations', operationId);
+    if (!operation) throw new Error(`The operation of ${id} is not in the cache. Run: belay sync`);
+    const nodes = this.subtree(subject).map(({ node }) => node);
+    const ids = new Set(nodes.map((node) => node.id));
+    const effects = this.cache
+      .inOperation('effects', operationId)
+      .filter((effect) => id === operationId || ids.has(effect.nodeId))
+      .sort((one, other) => one.declaredAt - other.declaredAt);
+    const complete = this.cache.status(sourceId).remaining === 0;
+    const { verdict, stop, active, stopped } =
+      id === operationId
+        ? this.outbox.withStops(operation)
+        : this.#derive(operation, nodes, effects, complete);
+    return {
+      id,
+      operationId,
+      sourceId,
+      agent,
+      title,
+      level,
+      verdict,
+      stop,
+      active,
+      stopped,
+      complete,
+      nodes,
+      effects,
+    };
+  }
+
+  close(): void {
+    this.cache.sql.close();
+    this.outbox.sql.close();
+  }
+
+  #derive(operation: Operation, nodes: TreeNode[], effects: Effect[], complete: boolean): Operation {
+    const [top] = nodes;
+    const { active, stopped } = tally(nodes, effects);
+    const underStop = top?.stoppedAt !== undefined;
+    const path = top ? this.cache.path(top.id, operation.id) : [];
+    // Rows that have not arrived may be the ones that are still running.
+    const unsure = underStop ? 'stopping' : 'running';
+    const derived = complete ? verdictOf(active, stopped, top?.held === true) : unsure;
+    const verdict = underStop ? derived : this.outbox.verdictOver(path, derived);
+    const stop = operation.stop && path.includes(operation.stop.nodeId) ? operation.stop : null;
+    return { ...operation, verdict, stop, active, stopped };
+  }
+}
