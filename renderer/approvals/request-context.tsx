@@ -101,7 +101,7 @@ export function RequestContext({ approval }: { approval: Approval }): ReactNode 
             </Pair>
           )}
           <Pair name="Data">
-            <Freshness sourceId={approval.sourceId} />
+            <Freshness sourceIds={[approval.sourceId]} />
           </Pair>
         </dl>
       </Section>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { containmentOffers } from '../../shared/console/available-actions.ts';
+import { containmentOffers, hasCeased } from '../../shared/console/available-actions.ts';
 import type { TreeNode } from '../../shared/console/rows.ts';
 import { taskConcern } from '../../shared/console/wording-concern.ts';
 import { nodeFacts } from '../../shared/console/wording-node.ts';
@@ -36,7 +36,7 @@ export function Containment({ node }: { node: TreeNode }): ReactNode {
       </dl>
       <OfferButtons
         offers={containmentOffers(node, source)}
-        names={{ ...RETRY_NAMES, attest: 'Attest stopped' }}
+        names={{ ...RETRY_NAMES, attest: hasCeased(node) ? 'Attest credentials' : 'Attest stopped' }}
         operationId={node.operationId}
         subject={`${node.agent}: ${node.title}`}
       />

@@ -9,6 +9,7 @@ import { hrefOf } from '../store/route.ts';
 import { lineage } from '../tree/model.ts';
 import { rankedEffects } from '../tree/scene.ts';
 import { firstLine } from '../ui/clip.ts';
+import { CachedTag } from '../ui/freshness.tsx';
 import { Pair, Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
 import { Block, Line } from '../ui/text.tsx';
@@ -86,6 +87,7 @@ export function Inspector({ operation, nodeId }: { operation: Operation; nodeId:
           <h2 className="inspector-name grow">
             <Line text={node.agent} />
           </h2>
+          <CachedTag sourceId={node.sourceId} />
           <Status words={taskWords(node)} />
         </div>
         <Block className="muted" text={`${node.title} · depth ${lineage(task).length - 1}`} />

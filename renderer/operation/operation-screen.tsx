@@ -16,6 +16,7 @@ import './operation.css';
 
 function Header({ operation }: { operation: Operation }): ReactNode {
   const source = useSource(operation.sourceId);
+  const treeSources = useConsole((state) => state.tree?.sourceIds);
   const { id, title, owner, stop } = operation;
   const about = [
     owner === null ? `On ${source?.name ?? 'a plain server'}, with no recorded owner` : `Owner ${owner}`,
@@ -27,7 +28,7 @@ function Header({ operation }: { operation: Operation }): ReactNode {
         <Line text={title || 'Untitled'} />
       </h1>
       <Line className="muted grow" text={about.join(' · ')} />
-      <Freshness sourceId={operation.sourceId} />
+      <Freshness sourceIds={[operation.sourceId, ...(treeSources ?? [])]} />
       <OfferButtons
         prominent
         offers={operationOffers(operation, source)}

@@ -16,8 +16,10 @@ function newWork({ stop, level }: Operation, now: number): Phrase {
 }
 
 function Tallies({ operation }: { operation: Operation }): ReactNode {
+  const refused = operation.stopped.refusedAfterStop;
+  const attempts = refused > 0 ? [phrase(plural(refused, 'attempt'), 'quiet')] : [];
   const tallies = [
-    { name: 'New work', parts: [newWork(operation, useNow())] },
+    { name: 'New work', parts: [newWork(operation, useNow()), ...attempts] },
     ...factTallies(operation.stopped),
   ];
   return (

@@ -55,7 +55,7 @@ export class Session {
   constructor(link: Link) {
     this.call = createCaller(link);
     link.onMessage((message) => this.#receive(message));
-    addEventListener('hashchange', () => this.#followHash());
+    addEventListener('hashchange', () => this.#show(parseRoute(location.hash)));
     setInterval(() => this.#tick(Date.now()), 1000);
     showTheme(this.store.getState().theme);
     this.#watchShownTree();
@@ -70,7 +70,7 @@ export class Session {
   navigate(route: Route, how: 'push' | 'replace' = 'push'): void {
     if (how === 'push') history.pushState(null, '', hrefOf(route));
     else history.replaceState(null, '', hrefOf(route));
-    this.#followHash();
+    this.#show(route);
   }
 
   setPrompt(prompt: Prompt | null): void {
@@ -107,8 +107,8 @@ export class Session {
       this.store.setState(({ notices }) => ({ notices: [...new Set([...notices, ...ids])] }));
   }
 
-  #followHash(): void {
-    this.store.setState({ route: parseRoute(location.hash), prompt: null });
+  #show(route: Route): void {
+    this.store.setState({ route, prompt: null });
     this.#watchShownTree();
   }
 

@@ -78,6 +78,8 @@ function innerMap<Value>(outer: Map<string, Map<string, Value>>, key: string): M
 export class TreeModel {
   readonly operationId: string;
   readonly tasks = new Map<string, Task>();
+  /** Reported links can join tasks from several sources. Replaced, not changed, when it grows. */
+  sourceIds: readonly string[] = [];
   /** False until the first load has ended. */
   complete = false;
   readonly effects = new Map<string, Effect>();
@@ -98,6 +100,7 @@ export class TreeModel {
   }
 
   apply({ reset, nodes, effects, complete }: TreeUpdate): void {
+    if (reset) this.sourceIds = [];
     if (reset) for (const map of [this.tasks, this.effects, this.#effectsByTask, this.#early]) map.clear();
     for (const id of nodes.removed) this.#remove(id);
     for (const row of nodes.put) this.#put(row);
@@ -127,6 +130,7 @@ export class TreeModel {
       if (moved) this.#attach(known);
       return;
     }
+    if (!this.sourceIds.includes(row.sourceId)) this.sourceIds = [...this.sourceIds, row.sourceId];
     const concern = taskConcern(row);
     const task: Task = { row, concern, tally: addTally(emptyTally(), { [concern]: 1 }) };
     this.tasks.set(row.id, task);

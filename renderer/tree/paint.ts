@@ -173,7 +173,8 @@ function paintBox(frame: Frame, box: Box): void {
   if (frame.scale < DETAIL_SCALE) {
     frame.context.font = `600 24px ${FAMILY}`;
     frame.context.fillStyle = frame.colour(alarm ?? 'text');
-    const text = `${words.states.at(-1)?.mark} ${words.name}`;
+    const state = words.states.findLast(({ tone }) => tone === alarm) ?? words.states.at(-1);
+    const text = `${state?.mark} ${words.name}`;
     frame.context.fillText(
       fitted(frame.context, text, box.width - 2 * PADDING),
       box.x + PADDING,

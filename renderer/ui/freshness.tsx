@@ -25,11 +25,11 @@ function freshnessWords(sources: Source[], now: number): Phrase {
   );
 }
 
-/** How old a view's data is: that of one source, or of all. */
-export function Freshness({ sourceId }: { sourceId?: string }): ReactNode {
+/** How old a view's data is: that of the named sources, or of all. */
+export function Freshness({ sourceIds }: { sourceIds?: string[] }): ReactNode {
   const all = useConsole((state) => state.sources);
   const now = useNow();
-  const sources = all.filter((source) => sourceId === undefined || source.id === sourceId);
+  const sources = all.filter((source) => sourceIds?.includes(source.id) ?? true);
   return (
     sources.length > 0 && (
       <span className="fixed small">

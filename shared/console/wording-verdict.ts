@@ -1,4 +1,4 @@
-import { unconfirmedNodes, usableCredentials } from '../record/verdict.ts';
+import { unconfirmedNodes } from '../record/verdict.ts';
 import type { Counts, Operation } from './rows.ts';
 import type { Phrase } from './wording.ts';
 import { formatCount, phrase, plural, VERDICT_WORDS } from './wording.ts';
@@ -98,7 +98,8 @@ export function factTallies(stopped: Counts): { name: string; parts: Phrase[] }[
   const confirmed = `${formatCount(stopped.confirmed)} of ${formatCount(stopped.nodes)} confirmed`;
   const confirmedTone = unconfirmedNodes(stopped) > 0 ? 'warn' : stopped.attested > 0 ? 'quiet' : 'good';
   const credentials = [
-    part(usableCredentials(stopped), 'still usable', 'warn'),
+    part(stopped.credentialsLive + stopped.credentialsExpiring, 'still usable', 'warn'),
+    part(stopped.credentialsUnmanaged, 'not managed here', 'warn'),
     // The count includes credentials that were only attested.
     part(stopped.credentialsClosed, 'closed', stopped.attested > 0 ? 'quiet' : 'good'),
   ];

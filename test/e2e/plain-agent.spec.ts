@@ -123,5 +123,7 @@ test('of the reported descendants, only those that were reviewed are cancelled',
   await operator.inspector.getByRole('button', { name: 'Send cancel…' }).click();
   await operator.confirm('Ask to cancel 1 task', 'This one too');
   await expect.poll(() => booking.cancels).toEqual([flights.id, hotel.id]);
+
   await booking.close();
+  await expect(operator.page.getByRole('main')).toContainText(/Partly cached, \d+ s old/);
 });

@@ -91,3 +91,22 @@ test('hold, release, block, resolve, a partial stop and quarantine reach the aut
     (await authority.admin('listAgents')).filter((each) => each.quarantine).map(({ name }) => name);
   await expect.poll(quarantined).toEqual(['payer']);
 });
+
+test('a stop does not wait for the tree', async ({ authority, open, operator, page }) => {
+  const root = await authority.begin({ title: 'Crawl', leaseSeconds: 600 });
+  await authority.child(root);
+  await page.routeWebSocket(/link$/, (socket) => {
+    socket.connectToServer().onMessage((message) => {
+      if (JSON.parse(message.toString()).type !== 'tree') socket.send(message);
+    });
+  });
+  await open();
+  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await operator.openOperation('Crawl');
+  await expect(page.getByRole('heading', { name: 'The tree has not arrived yet' })).toBeVisible();
+  await operator.button('Stop operation…').click();
+  await expect(operator.dialog).toContainText('Refuses new work in 2 tasks');
+  await operator.confirm('Stop permanently', 'It is crawling the wrong site');
+  await expect(operator.verdict).toContainText('2 tasks are unconfirmed');
+  expect((await authority.status(root.id)).verdict).toBe('stopping');
+});

@@ -19,8 +19,8 @@ function itemsOf(tree, unfolding = {}) {
 
 const shownIds = (boxes) => boxes.flatMap(({ item }) => (item.kind === 'task' ? item.task.row.id : []));
 
-test('tallies match a recount after any order of arrivals, moves, rings and removals', () => {
-  const id = fc.constantFrom('root', ...'abcdefghijklmnop');
+test('tallies match a recount after any order of arrivals, moves, rings and removals', async () => {
+  const id = fc.constantFrom('root', ...'abcdefghijklmnop'.split(''));
   const step = fc.record({
     id,
     parentId: fc.oneof(fc.constant('root'), id),
@@ -50,7 +50,7 @@ test('tallies match a recount after any order of arrivals, moves, rings and remo
     expect(accounted).toBe(sizeOf(tree.root.tally));
     for (const box of boxes) expect(boxes.filter((other) => overlap(box, other))).toHaveLength(1);
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test('a child that arrives before its parent joins it', () => {

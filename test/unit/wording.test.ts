@@ -11,14 +11,14 @@ import { counts, nodeRow } from './page-rows.ts';
 
 const kinds = (offers) => offers.map(({ kind }) => kind);
 
-test('there is a reason exactly when work is not contained', () => {
+test('there is a reason exactly when work is not contained', async () => {
   const some = fc.dictionary(fc.constantFrom(...MARKS), fc.nat(2), { maxKeys: 3 });
   const property = fc.property(some, fc.nat(1), (marks, unconfirmed) => {
     const stopped = counts(marks);
     stopped.nodes = stopped.confirmed + stopped.attested + unconfirmed;
     expect(exposureReasons(stopped).length > 0).toBe(containmentOf(stopped) === 'stopping');
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test('an attestation never has the look of a confirmation', () => {
