@@ -133,17 +133,20 @@ async function storm(world) {
 
 /** With the faults over, everything is stopped. People then do only what no machine can. */
 async function contain(world) {
-  const { scheduler, checker, operations } = world;
+  const { scheduler, checker, operations, random, network, agents } = world;
   const insist = async (name, id, body) => (await as(world, 'commander', name, id, body, Infinity)).reply;
   const reason = 'The end';
   await scheduler.sleep(SETTLE_MS);
-  for (const id of operations) {
+  for (const id of operations)
     checker.expectResumes(await insist('requests', id), await insist('status', id));
-    await insist('stop', id, { reason });
-  }
+  // A stop must also get as far as it can with an agent that never comes back.
+  if (random.chance(0.5)) network.partition(random.pick([...agents.keys()]), Infinity);
+  for (const id of operations) await insist('stop', id, { reason });
   const stopped = [...operations];
   world.host.catchUpClock();
-  await scheduler.sleep(SETTLE_MS);
+  // A worker that is still going would rightly disprove an attestation.
+  do await scheduler.sleep(SETTLE_MS);
+  while ([...agents.values()].some(({ workers }) => workers.size > 0));
   for (const id of stopped) {
     const status = await insist('status', id);
     if (!status) continue;

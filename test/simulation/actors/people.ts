@@ -80,6 +80,8 @@ const COMMANDS = {
     const agent = agents.get(random.pick(nodes).agent);
     const since = random.chance(0.6) && { since: host.clock() - random.between(0, 15_000) };
     await as(world, 'commander', 'quarantine', agent.name, { reason, ...since });
+    // The moment at which a clock that is set back can do the most harm.
+    if (world.stormy && random.chance(0.25)) host.jumpClock(-random.between(1000, 30_000));
     await pause(500, 8000);
     const { reply } = await as(world, 'admin', 'reinstate', agent.name, { reason }, Infinity);
     if (reply) agent.key = reply.key;
