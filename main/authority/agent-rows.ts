@@ -7,8 +7,9 @@ import type { Services } from './services.ts';
 
 export function agentRows({ ledger, controlStreams, presence }: Services): AgentRow[] {
   const rows = new Map<string, AgentRow>();
-  for (const { name, url, policy, quarantine } of ledger.directory.agents.values()) {
+  for (const { name, key, url, policy, quarantine } of ledger.directory.agents.values()) {
     const contact = {
+      keyIssuedAt: key?.issuedAt ?? null,
       connected: controlStreams.isConnected(name),
       lastContactAt: presence.lastContact(name),
     };

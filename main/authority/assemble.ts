@@ -1,15 +1,19 @@
 import type { Logger } from 'pino';
-import { chosenKeyId } from './api/authenticate.ts';
 import type { Config } from './config.ts';
 import { ControlStreams } from './containment/control-streams.ts';
 import { Issuer } from './credentials/issuer.ts';
 import { randomId } from './ids.ts';
 import { Keys } from './keys.ts';
 import { Ledger } from './ledger/ledger.ts';
+import { Waiting } from './limits/waiting.ts';
+import { comeUpHeld } from './maintenance/come-up-held.ts';
+import { IdentityProvider } from './people/identity-provider.ts';
 import type { Services } from './services.ts';
 import type { Store } from './store/store.ts';
 import { Presence } from './presence.ts';
 import { Refusals } from './refusals.ts';
+
+export { setAdmin } from './people/tokens.ts';
 
 export interface Parts {
   store: Store;
@@ -29,6 +33,7 @@ export async function assemble({ store, clock, secret, config, log }: Parts): Pr
       'This database was made with another secret. Set BELAY_SECRET to it, or restore its secret file.',
     );
   }
+  await comeUpHeld(ledger);
   const issuers = new Map<string, Issuer>();
   for (const [name, credential] of config.credentials) {
     if (credential.kind !== 'gateway') issuers.set(name, new Issuer(credential));
@@ -42,29 +47,13 @@ export async function assemble({ store, clock, secret, config, log }: Parts): Pr
     keys,
     config,
     issuers,
+    identityProvider: config.signIn && new IdentityProvider(config.signIn),
+    waiting: new Waiting(),
     presence,
     controlStreams,
     refusals: new Refusals(ledger),
     log,
   };
-}
-
-/** Makes `token` the token of the admin `name`, in place of any before. */
-export async function setAdmin({ ledger, keys }: Services, name: string, token: string): Promise<void> {
-  const keyId = chosenKeyId(keys, token);
-  if (ledger.directory.usersByKey.has(keyId)) return;
-  await ledger.write({
-    needs: [],
-    run: (transaction) =>
-      transaction.appendToDirectory({
-        type: 'user-set',
-        name,
-        role: 'admin',
-        groups: [],
-        keyId,
-        by: 'start-up',
-      }),
-  });
 }
 
 /** A value that is stored on the first start. Of replicas that start together, one wins. */

@@ -126,7 +126,30 @@ const server = connectionSettings
     secrets: { token, clientKey, proxyPassword },
   }));
 
+/** Groups at the provider, where `*` is everyone who can sign in there. */
+const providerGroups = z.array(field.person).min(1);
+
+const signIn = z.strictObject({
+  issuer: url,
+  clientId: secretText,
+  scope: z
+    .string()
+    .trim()
+    .refine((scope) => scope.split(' ').includes('openid'), 'must include openid')
+    .default('openid email profile'),
+  nameClaim: field.person.default('email'),
+  groupsClaim: field.person.default('groups'),
+  roles: z
+    .partialRecord(z.enum(field.ROLES), providerGroups)
+    .refine((roles) => Object.keys(roles).length > 0, 'must give a role to at least one group'),
+  /** The approver groups that gates name. */
+  groups: z.record(field.person, providerGroups).default({}),
+  sessionSeconds: field.ttlSeconds.default(12 * 3600),
+});
+
 const config = z.strictObject({
+  signIn: signIn.optional(),
+  retentionDays: z.int().min(1).optional(),
   gates: z.array(gate).default([]),
   webhooks: z.array(webhook).default([]),
   servers: z.array(server).default([]),
@@ -137,6 +160,7 @@ const config = z.strictObject({
 });
 
 export type Config = z.output<typeof config>;
+export type SignInConfig = z.output<typeof signIn>;
 export type GatewayConfig = z.output<typeof gateway>;
 export type WebhookConfig = z.output<typeof webhook>;
 export type OauthConfig = z.output<typeof oauth>;

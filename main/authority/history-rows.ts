@@ -29,7 +29,13 @@ export async function historyRows(ledger: Ledger, entries: StoredEntry[]): Promi
 function describeOutside(event: DirectoryEvent | JournalEvent): string {
   switch (event.type) {
     case 'user-set':
-      return `${event.by} gave ${event.name} a token as ${event.role}`;
+      return `${event.by} gave ${event.name} the role ${event.role}${event.groups.map((group) => `, in ${group}`).join('')}`;
+    case 'token-issued':
+      return event.kind === 'session'
+        ? `${event.user} signed in: ${event.label}`
+        : `${event.by} gave ${event.user} the token ${event.id}: ${event.label}`;
+    case 'token-revoked':
+      return `${event.by} revoked the token ${event.id} of ${event.user}`;
     case 'user-removed':
       return `${event.by} removed ${event.name}`;
     case 'device-enrolled':
@@ -40,10 +46,16 @@ function describeOutside(event: DirectoryEvent | JournalEvent): string {
       return `${event.by} registered the agent ${event.name}`;
     case 'agent-updated':
       return `${event.by} changed the URL or standing policy of ${event.name}`;
+    case 'agent-key-set':
+      return `${event.by} ${event.keyId ? 'rotated' : 'revoked'} the key of ${event.name}`;
     case 'agent-quarantined':
       return `${event.by} quarantined ${event.name}: ${event.reason}`;
     case 'agent-reinstated':
       return `${event.by} reinstated ${event.name} with a new key: ${event.reason}`;
+    case 'restored':
+      return `The authority was restored from a backup of ${new Date(event.takenAt).toISOString()}`;
+    case 'restore-reviewed':
+      return `${event.by} reviewed who has access after the restore: ${event.reason}`;
     case 'task-pushed':
       return `${event.server} pushed news of task ${event.taskId}${event.state ? `, which is ${event.state}` : ''}`;
     case 'decision-copied':

@@ -4,6 +4,8 @@ import type { ControlStreams } from './containment/control-streams.ts';
 import type { Issuer } from './credentials/issuer.ts';
 import type { Keys } from './keys.ts';
 import type { Ledger } from './ledger/ledger.ts';
+import type { Waiting } from './limits/waiting.ts';
+import type { IdentityProvider } from './people/identity-provider.ts';
 import type { Presence } from './presence.ts';
 import type { Refusals } from './refusals.ts';
 
@@ -16,6 +18,8 @@ export interface Services {
   config: Config;
   /** By credential name. */
   issuers: Map<string, Issuer>;
+  identityProvider: IdentityProvider | undefined;
+  waiting: Waiting;
   controlStreams: ControlStreams;
   presence: Presence;
   refusals: Refusals;

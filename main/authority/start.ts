@@ -52,7 +52,7 @@ export async function startAuthority(options: AuthorityOptions): Promise<Running
   try {
     const secret = options.secret ?? keptSecret(files.secret);
     const services = await assemble({ store, clock, secret, config, log: openLog() });
-    const generate = options.adminToken === undefined && services.ledger.directory.users.size === 0;
+    const generate = options.adminToken === undefined && services.ledger.directory.people.users.size === 0;
     const adminToken = generate ? keptSecret(files.adminToken) : options.adminToken;
     if (adminToken) await setAdmin(services, adminName, adminToken);
 

@@ -7,10 +7,13 @@ import type {
   CallName,
   Problem,
   Reply,
+  Route,
   RouteName,
   StreamName,
 } from '../../shared/protocol/routes.ts';
 import { HEARTBEAT_MS } from '../../shared/protocol/rows.ts';
+import { neverSent, Replicas } from './replicas.ts';
+import type { Replica } from './replicas.ts';
 
 const CALL_TIMEOUT_MS = 10_000;
 const MISSED_HEARTBEATS = 3;
@@ -41,41 +44,49 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
-/** One attempt for each call: whether to try again is the caller's decision. */
+/** Each call tries each replica at most once: whether to try again is the caller's decision. */
 export class AuthorityClient {
-  readonly #origin: string;
-  readonly #prefix: string;
+  readonly #replicas: Replicas;
   readonly #dispatcher: Dispatcher;
 
-  /** The default dispatcher has no connection limit, so a stop never queues behind a stream. */
-  constructor(url: string, dispatcher: Dispatcher = new Agent()) {
-    const base = new URL(url);
-    this.#origin = base.origin;
-    this.#prefix = base.pathname.replace(/\/$/, '');
+  /**
+   * `urls` may be one string with commas. The default dispatcher has no connection limit, so a stop never
+   * queues behind a stream.
+   */
+  constructor(urls: string | readonly string[], dispatcher: Dispatcher = new Agent()) {
+    this.#replicas = new Replicas(urls);
     this.#dispatcher = dispatcher;
   }
 
-  async call<Name extends CallName>(
-    name: Name,
-    body: BodyInput<Name>,
-    options: CallOptions,
-  ): Promise<Reply<Name>> {
+  call<Name extends CallName>(name: Name, body: BodyInput<Name>, options: CallOptions): Promise<Reply<Name>> {
     const headers = { 'content-type': 'application/json', 'idempotency-key': options.idempotencyKey };
-    const response = await this.#request(name, headers, JSON.stringify(body), options);
-    return (await response.json()) as Reply<Name>;
+    const { method, readOnly }: Route = routes[name];
+    const repeatable = method === 'GET' || readOnly === true || Boolean(options.idempotencyKey);
+    return this.#failOver(repeatable, options.signal, async (replica) => {
+      const response = await this.#request(replica, name, headers, JSON.stringify(body), options);
+      return (await response.json()) as Reply<Name>;
+    });
   }
 
   /** Yields each message of a stream. It throws when heartbeats stop, even if the socket stays open. */
   async *follow<Name extends StreamName>(name: Name, options: FollowOptions): AsyncGenerator<Reply<Name>> {
     const headers = { accept: 'text/event-stream', 'last-event-id': options.cursor };
     const timeoutMs = HEARTBEAT_MS * MISSED_HEARTBEATS;
-    const response = await this.#request(name, headers, undefined, { ...options, timeoutMs });
+    const { replica, response } = await this.#failOver(true, options.signal, async (each) => ({
+      replica: each,
+      response: await this.#request(each, name, headers, undefined, { ...options, timeoutMs }),
+    }));
     const messages: string[] = [];
     const parser = createParser({ onEvent: (event) => messages.push(event.data) });
     const decoder = new TextDecoder();
-    for await (const chunk of response) {
-      parser.feed(decoder.decode(chunk as Buffer, { stream: true }));
-      for (const data of messages.splice(0)) yield JSON.parse(data) as Reply<Name>;
+    try {
+      for await (const chunk of response) {
+        parser.feed(decoder.decode(chunk as Buffer, { stream: true }));
+        for (const data of messages.splice(0)) yield JSON.parse(data) as Reply<Name>;
+      }
+    } catch (error) {
+      if (!options.signal?.aborted) this.#replicas.leave(replica);
+      throw error;
     }
   }
 
@@ -83,7 +94,33 @@ export class AuthorityClient {
     await this.#dispatcher.destroy();
   }
 
+  async #failOver<Result>(
+    repeatable: boolean,
+    signal: AbortSignal | undefined,
+    attempt: (replica: Replica) => Promise<Result>,
+  ): Promise<Result> {
+    let failure: unknown;
+    // Once a try may have arrived, a later one that did not must not pass for "nothing happened".
+    let doubt: unknown;
+    for (const replica of this.#replicas.inTurn()) {
+      try {
+        return await attempt(replica);
+      } catch (error) {
+        const code = error instanceof AuthorityRefusal ? error.problem.code : undefined;
+        if (code === 'rate_limited') throw doubt ?? error;
+        if (code && code !== 'storage_failed') throw error;
+        if (!signal?.aborted || (signal.reason as Error | undefined)?.name === 'TimeoutError')
+          this.#replicas.leave(replica);
+        if (!code && !neverSent(error)) doubt ??= error;
+        if (signal?.aborted || (doubt && !repeatable)) throw error;
+        failure = error;
+      }
+    }
+    throw doubt ?? failure;
+  }
+
   async #request(
+    { origin, prefix }: Replica,
     name: RouteName,
     headers: Record<string, string | undefined>,
     body: string | undefined,
@@ -91,8 +128,8 @@ export class AuthorityClient {
   ): Promise<Dispatcher.ResponseData['body']> {
     const { method, path } = routes[name];
     const response = await this.#dispatcher.request({
-      origin: this.#origin,
-      path: this.#prefix + path.replace(':id', encodeURIComponent(id)),
+      origin,
+      path: prefix + path.replace(':id', encodeURIComponent(id)),
       method,
       headers: { ...headers, authorization: `Bearer ${bearer}` },
       body,
@@ -108,6 +145,6 @@ export class AuthorityClient {
         throw new AuthorityRefusal(problem);
     }
     await response.body.dump();
-    throw new Error(`${this.#origin} answered HTTP ${response.statusCode}`);
+    throw new Error(`${origin} answered HTTP ${response.statusCode}`);
   }
 }

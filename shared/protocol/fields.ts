@@ -45,7 +45,8 @@ export const limits = z.strictObject({
   work: z.int().min(0),
 });
 
-export const ROLES = ['viewer', 'approver', 'commander', 'admin'] as const;
+/** Each can do what those before it can. An `owner` can only see and stop their own operations. */
+export const ROLES = ['owner', 'viewer', 'approver', 'commander', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
 /** Lets an agent serve callers that bring no grant. `callers` may hold `*`, which admits anyone. */

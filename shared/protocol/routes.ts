@@ -7,7 +7,7 @@ import * as field from './fields.ts';
 import * as rows from './rows.ts';
 
 /** Who may call a route. A role admits itself and the roles above it. */
-export type Bearer = field.Role | 'commander-or-owner' | 'agent' | 'claim' | 'ticket';
+export type Bearer = 'anyone' | field.Role | 'commander-or-owner' | 'agent' | 'claim' | 'ticket';
 
 export interface Route {
   method: 'GET' | 'POST';
@@ -18,6 +18,10 @@ export interface Route {
   /** For a stream of server-sent events, the data of each event. */
   reply: z.ZodType;
   stream?: true;
+  /** A POST that changes nothing, so it can always be repeated. */
+  readOnly?: true;
+  /** The role `owner` may call it too, with an `:id` in an operation of their own. */
+  forOwners?: true;
 }
 
 function post<Who extends Bearer, Body extends z.ZodRawShape, Reply extends z.ZodType>(
@@ -37,11 +41,21 @@ function stream<Who extends Bearer, Reply extends z.ZodType>(path: string, beare
   return { ...get(path, bearer, reply), stream: true } as const;
 }
 
+function readOnly<Base extends Route>(route: Base) {
+  return { ...route, readOnly: true } as const;
+}
+
+function forOwners<Base extends Route>(route: Base) {
+  return { ...route, forOwners: true } as const;
+}
+
 const { id, json, name, reason, scope, scopes, time, title } = field;
 const ok = z.object({});
 const limits = field.limits.partial().optional();
 const granted = z.object({ id, grant: z.string() });
 const keyed = z.object({ name: z.string(), key: z.string() });
+const issued = rows.tokenRow.extend({ token: z.string() });
+const groups = z.array(field.person).max(256);
 const effectReply = z.object({ id, state: z.enum(EFFECT_STATES) });
 const ending = z.enum(RUN_ENDINGS);
 const refusalCode = z.string() as z.ZodType<RefusalCode>;
@@ -72,15 +86,49 @@ const taskBinding = {
 const level = z.enum(['guarded', 'proxied']).default('guarded');
 
 const people = {
-  me: get('/v1/me', 'viewer', rows.userRow.extend({ authorityId: z.string() })),
+  /** `provider` is null where people have local tokens only. */
+  signInOptions: get('/v1/sign-in', 'anyone', z.object({ provider: rows.provider.nullable() })),
+  /** Exchanges a fresh ID token, once, for a session. */
+  signIn: post('/v1/sessions', 'anyone', { idToken: field.secret, label: title }, issued),
+  /** `tokenId` and `expiresAt` are those of the caller's token. Revoking it signs the caller out. */
+  me: get(
+    '/v1/me',
+    'owner',
+    rows.userRow.extend({
+      authorityId: z.string(),
+      tokenId: id,
+      /** Set from the restoring of a backup until its review. Meanwhile no operation opens and no decision counts. */
+      restored: z.object({ takenAt: time, at: time }).nullable(),
+      expiresAt: time.nullable(),
+    }),
+  ),
   addUser: post(
     '/v1/users',
     'admin',
-    { name: field.person, role: z.enum(field.ROLES), groups: z.array(field.person).max(256).default([]) },
+    { name: field.person, role: z.enum(field.ROLES), groups: groups.default([]) },
     rows.userRow.extend({ token: z.string() }),
   ),
   listUsers: get('/v1/users', 'admin', z.array(rows.userRow)),
+  updateUser: post(
+    '/v1/users/:id',
+    'admin',
+    { role: z.enum(field.ROLES).optional(), groups: groups.optional() },
+    rows.userRow,
+  ),
+  /** Their tokens and device keys go with them. */
   removeUser: post('/v1/users/:id/remove', 'admin', {}, ok),
+  reviewRestore: post('/v1/restore-reviews', 'admin', { reason }, ok),
+  addToken: post(
+    '/v1/users/:id/tokens',
+    'admin',
+    { label: title, ttlSeconds: field.ttlSeconds.optional() },
+    issued,
+  ),
+  /** The caller's own tokens and sessions; for an admin, everyone's. The next two reach as far. */
+  listTokens: get('/v1/tokens', 'owner', z.array(rows.tokenRow)),
+  /** The new token has the label and the expiry of the old one, which stops working. */
+  rotateToken: post('/v1/tokens/:id/rotate', 'owner', {}, issued),
+  revokeToken: post('/v1/tokens/:id/revoke', 'owner', {}, ok),
   /** Enrolling the same key again is harmless. A revoked key stays revoked. */
   enrolDevice: post('/v1/devices', 'approver', { name: title, publicKey: devicePublicKey }, z.object({ id })),
   /** The caller's own; for an admin, everyone's. */
@@ -103,6 +151,9 @@ const agents = {
     { url: field.httpUrl.nullish(), policy: field.standingPolicy.nullish() },
     ok,
   ),
+  /** Neither of these stops work that the agent has claimed. For a stolen key, quarantine it. */
+  rotateAgentKey: post('/v1/agents/:id/rotate', 'admin', {}, keyed),
+  revokeAgentKey: post('/v1/agents/:id/revoke', 'admin', {}, ok),
   /** The agent's reports from `since` on (by default, from now) confirm nothing. */
   quarantine: post(
     '/v1/agents/:id/quarantine',
@@ -111,7 +162,7 @@ const agents = {
     z.object({ operations: z.array(id) }),
   ),
   /** Before a quarantine, what it would reach; after one, its verdict. `since` defaults to the quarantine's. */
-  exposure: post('/v1/agents/:id/exposure', 'viewer', { since: time.optional() }, rows.exposure),
+  exposure: readOnly(post('/v1/agents/:id/exposure', 'viewer', { since: time.optional() }, rows.exposure)),
   reinstate: post('/v1/agents/:id/reinstate', 'admin', { reason }, keyed),
 };
 
@@ -139,11 +190,13 @@ const operations = {
     { ttlSeconds: field.ttlSeconds },
     z.object({ expiresAt: time, receipt: z.string() }),
   ),
-  stop: post(
-    '/v1/delegations/:id/stop',
-    'commander-or-owner',
-    { reason },
-    z.object({ id, stoppedAt: time, verdict: z.enum(VERDICTS) }),
+  stop: forOwners(
+    post(
+      '/v1/delegations/:id/stop',
+      'commander-or-owner',
+      { reason },
+      z.object({ id, stoppedAt: time, verdict: z.enum(VERDICTS) }),
+    ),
   ),
   hold: post('/v1/delegations/:id/hold', 'commander-or-owner', { reason }, z.object({ holdId: id })),
   release: post('/v1/delegations/:id/release', 'commander-or-owner', { holdId: id, reason }, ok),
@@ -172,62 +225,81 @@ const operations = {
 const page = { before: z.int().optional(), limit: z.int().min(1).max(1000).default(100) };
 
 const reading = {
-  status: get('/v1/delegations/:id/status', 'viewer', rows.status),
-  transcript: get('/v1/delegations/:id/transcript', 'viewer', rows.transcript),
+  status: forOwners(get('/v1/delegations/:id/status', 'viewer', rows.status)),
+  transcript: forOwners(get('/v1/delegations/:id/transcript', 'viewer', rows.transcript)),
   /** What happened to one node, newest first. */
-  history: post('/v1/delegations/:id/history', 'viewer', page, z.array(rows.historyRow)),
+  history: forOwners(readOnly(post('/v1/delegations/:id/history', 'viewer', page, z.array(rows.historyRow)))),
   /** Entries counted in equal spans from the first to the last. */
-  activity: post(
-    '/v1/operations/:id/activity',
-    'viewer',
-    { spans: z.int().min(1).max(1000).default(100) },
-    z.object({ from: time, to: time, counts: z.array(z.int()) }),
+  activity: forOwners(
+    readOnly(
+      post(
+        '/v1/operations/:id/activity',
+        'viewer',
+        { spans: z.int().min(1).max(1000).default(100) },
+        z.object({ from: time, to: time, counts: z.array(z.int()) }),
+      ),
+    ),
   ),
   /** The operation as it stood at a moment. */
-  asOf: post(
-    '/v1/operations/:id/as-of',
-    'viewer',
-    { at: time },
-    z.object({
-      operation: rows.operationRow,
-      nodes: z.array(rows.nodeRow),
-      effects: z.array(rows.effectRow),
-    }),
+  asOf: forOwners(
+    readOnly(
+      post(
+        '/v1/operations/:id/as-of',
+        'viewer',
+        { at: time },
+        z.object({
+          operation: rows.operationRow,
+          nodes: z.array(rows.nodeRow),
+          effects: z.array(rows.effectRow),
+        }),
+      ),
+    ),
   ),
   /** A page of a log, and a JWS over its id, length and head hash. `directory` and `journal` are ids here too. */
-  record: post(
-    '/v1/operations/:id/record',
-    'viewer',
-    { from: z.int().min(0).default(0) },
-    z.object({ events: z.array(json), length: z.int(), head: z.string() }),
+  record: forOwners(
+    readOnly(
+      post(
+        '/v1/operations/:id/record',
+        'viewer',
+        { from: z.int().min(0).default(0) },
+        z.object({ events: z.array(json), length: z.int(), head: z.string() }),
+      ),
+    ),
   ),
-  access: get('/v1/operations/:id/access', 'viewer', z.array(rows.accessRow)),
-  /** Searches every log, newest first. `text` is matched in an entry's names, ids and reasons, in any case. */
-  audit: post(
-    '/v1/audit',
-    'viewer',
-    {
-      text: z.string().trim().max(256).optional(),
-      stream: id.optional(),
-      since: time.optional(),
-      until: time.optional(),
-      ...page,
-    },
-    z.array(rows.historyRow),
+  access: forOwners(get('/v1/operations/:id/access', 'viewer', z.array(rows.accessRow))),
+  /**
+   * Searches every log, newest first. `text` is matched in an entry's names, ids and reasons, in any case.
+   * The role `owner` must name an operation of their own in `stream`.
+   */
+  audit: readOnly(
+    post(
+      '/v1/audit',
+      'owner',
+      {
+        text: z.string().trim().max(256).optional(),
+        stream: id.optional(),
+        since: time.optional(),
+        until: time.optional(),
+        ...page,
+      },
+      z.array(rows.historyRow),
+    ),
   ),
-  keys: get('/v1/keys', 'viewer', z.object({ keys: z.array(z.record(z.string(), z.string())) })),
+  keys: get('/v1/keys', 'owner', z.object({ keys: z.array(z.record(z.string(), z.string())) })),
   /** Both feeds resume from the `Last-Event-ID` header. */
-  events: stream('/v1/events', 'viewer', json),
-  changes: stream('/v1/changes', 'viewer', rows.changes),
+  events: stream('/v1/events', 'owner', json),
+  changes: stream('/v1/changes', 'owner', rows.changes),
 };
 
 const plainServers = {
   /** Where, and with which token, a plain server can push news of one task. `path` is under the authority's URL. */
-  watchTask: post(
-    '/v1/watches',
-    'viewer',
-    { server: field.httpUrl, taskId: id },
-    z.object({ path: z.string(), token: z.string() }),
+  watchTask: readOnly(
+    post(
+      '/v1/watches',
+      'viewer',
+      { server: field.httpUrl, taskId: id },
+      z.object({ path: z.string(), token: z.string() }),
+    ),
   ),
   copyDecision: post('/v1/observed-decisions', 'approver', observedDecision.shape, ok),
 };
@@ -271,7 +343,7 @@ const work = {
     { title, agent: name, scopes, ttlSeconds: field.ttlSeconds.optional(), limits },
     granted,
   ),
-  check: post('/v1/checks', 'claim', { scope }, ok),
+  check: readOnly(post('/v1/checks', 'claim', { scope }, ok)),
   /** A question that gates no effect of the record. Its answer comes back as a resume. */
   ask: post(
     '/v1/requests',

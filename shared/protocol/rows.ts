@@ -189,6 +189,8 @@ export const agentRow = z.object({
   url: z.string().nullable(),
   /** That of its latest claim among the operations in memory. */
   level: z.enum(facts.LEVELS).nullable(),
+  /** Null when its key has been revoked. */
+  keyIssuedAt: time.nullable(),
   /** Whether it has a control stream open now. */
   connected: z.boolean(),
   /** When it last used its key, since the authority started. */
@@ -249,8 +251,29 @@ export const exposure = z.object({
 });
 export type Exposure = z.output<typeof exposure>;
 
-export const userRow = z.object({ name: z.string(), role: z.enum(ROLES), groups: z.array(z.string()) });
+export const userRow = z.object({
+  name: z.string(),
+  role: z.enum(ROLES),
+  groups: z.array(z.string()),
+  /** The role and groups of a person from the `provider` are those of their last sign-in. */
+  origin: z.enum(['local', 'provider']),
+});
 export type UserRow = z.output<typeof userRow>;
+
+/** A token that works now. `id` is no secret. */
+export const tokenRow = z.object({
+  id,
+  user: z.string(),
+  kind: z.enum(['token', 'session']),
+  label: z.string(),
+  issuedAt: time,
+  expiresAt: time.nullable(),
+});
+export type TokenRow = z.output<typeof tokenRow>;
+
+/** The OpenID provider at which people sign in. The client is public, so it has no secret. */
+export const provider = z.object({ issuer: z.string(), clientId: z.string(), scope: z.string() });
+export type Provider = z.output<typeof provider>;
 
 export const deviceRow = z.object({
   id,

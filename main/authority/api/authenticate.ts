@@ -1,15 +1,21 @@
-import { ROLES } from '../../../shared/protocol/fields.ts';
 import type { Role } from '../../../shared/protocol/fields.ts';
 import type { Bearer } from '../../../shared/protocol/routes.ts';
+import type { TokenRow } from '../../../shared/protocol/rows.ts';
 import { Refusal } from '../../../shared/record/refusal.ts';
-import type { Operation } from '../../../shared/record/state.ts';
-import type { Agent, User } from '../directory.ts';
+import type { Agent } from '../directory.ts';
 import type { Keys } from '../keys.ts';
+import type { User } from '../people/people.ts';
+import { requireRole } from '../people/roles.ts';
+import { chosenTokenId } from '../people/tokens.ts';
 import type { Services } from '../services.ts';
 
 export interface RunId {
   nodeId: string;
   runId: string;
+}
+
+export interface Person extends User {
+  token: TokenRow;
 }
 
 export type Caller<Who extends Bearer> = Who extends 'agent'
@@ -18,7 +24,9 @@ export type Caller<Who extends Bearer> = Who extends 'agent'
     ? RunId
     : Who extends 'ticket'
       ? { effectId: string }
-      : User;
+      : Who extends 'anyone'
+        ? { anonymous: true }
+        : Person;
 
 const EXPECTED = { agent: 'an agent key', claim: 'a claim token', ticket: "the effect's ticket" } as const;
 
@@ -33,32 +41,47 @@ export function authenticate<Who extends Bearer>(services: Services, who: Who, t
   throw new Refusal('unauthenticated', `This call needs ${expected} in Authorization: Bearer.`);
 }
 
-function identify(
-  { keys, ledger, presence }: Services,
-  who: Bearer,
-  token: string,
-): Caller<Bearer> | undefined {
-  if (who === 'claim') return runOf(keys, token);
-  if (who === 'ticket') {
-    const effectId = keys.subjectOf('ticket', token);
-    return effectId === undefined ? undefined : { effectId };
+function identify(services: Services, who: Bearer, token: string): Caller<Bearer> | undefined {
+  const { keys } = services;
+  switch (who) {
+    case 'claim':
+      return runOf(keys, token);
+    case 'ticket': {
+      const effectId = keys.subjectOf('ticket', token);
+      return effectId === undefined ? undefined : { effectId };
+    }
+    case 'agent':
+      return agentOf(services, token);
+    case 'anyone':
+      return { anonymous: true };
+    default:
+      return personOf(services, token, who === 'commander-or-owner' ? 'viewer' : who);
   }
-  const { directory } = ledger;
-  if (who === 'agent') {
-    const agent = directory.agentsByKey.get(keys.subjectOf('agent', token) ?? '');
-    if (agent) presence.noteContact(agent.name);
-    return agent && directory.trustedAgent(agent.name);
-  }
-  const user = directory.usersByKey.get(keys.subjectOf('user', token) ?? chosenKeyId(keys, token));
-  if (user && who !== 'commander-or-owner' && !hasRole(user, who)) {
-    throw new Refusal('forbidden', `This needs the role ${who}, and ${user.name} is a ${user.role}.`);
-  }
-  return user;
 }
 
-/** How a token that a person chose is kept. The prefix keeps it from passing as a minted token's MAC. */
-export function chosenKeyId(keys: Keys, token: string): string {
-  return keys.mac(`chosen ${token}`);
+function agentOf({ keys, ledger: { directory }, presence }: Services, token: string): Agent | undefined {
+  const keyId = keys.subjectOf('agent', token);
+  if (keyId === undefined) return undefined;
+  const agent = directory.agentsByKey.get(keyId);
+  if (!agent) throw new Refusal('unauthenticated', 'This agent key has been rotated or revoked.');
+  presence.noteContact(agent.name);
+  return directory.trustedAgent(agent.name);
+}
+
+function personOf({ keys, ledger }: Services, secret: string, role: Role): Person | undefined {
+  const { people } = ledger.directory;
+  const minted = keys.subjectOf('user', secret);
+  const token = people.tokens.get(minted ?? chosenTokenId(keys, secret));
+  if (!token || (token.expiresAt ?? Infinity) <= ledger.clock()) {
+    if (minted === undefined) return undefined;
+    throw new Refusal(
+      'unauthenticated',
+      'This sign-in or token has expired or been revoked. Sign in again, or ask for a new token.',
+    );
+  }
+  const user = people.knownUser(token.user);
+  requireRole(user, role);
+  return { ...user, token };
 }
 
 export function runToken(keys: Keys, { nodeId, runId }: RunId): string {
@@ -70,13 +93,4 @@ export function runOf(keys: Keys, token: string): RunId | undefined {
   if (subject === undefined) return undefined;
   const dot = subject.lastIndexOf('.');
   return { nodeId: subject.slice(0, dot), runId: subject.slice(dot + 1) };
-}
-
-export function hasRole(user: User, role: Role): boolean {
-  return ROLES.indexOf(user.role) >= ROLES.indexOf(role);
-}
-
-export function requireCommanderOrOwner(user: User, operation: Operation): void {
-  if (hasRole(user, 'commander') || user.name.toLowerCase() === operation.owner.toLowerCase()) return;
-  throw new Refusal('forbidden', `This needs a commander, or the owner (${operation.owner}).`);
 }

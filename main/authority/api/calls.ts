@@ -2,28 +2,34 @@ import { routes } from '../../../shared/protocol/routes.ts';
 import type { Bearer, BearerOf, Body, CallName, Reply, Route } from '../../../shared/protocol/routes.ts';
 import { Refusal } from '../../../shared/record/refusal.ts';
 import { digestOf, sha256 } from '../../audit/chain.ts';
+import type { Retry } from '../ledger/write.ts';
+import { requireSight } from '../people/roles.ts';
 import type { Services } from '../services.ts';
 import { authenticate } from './authenticate.ts';
-import type { Call, Handlers } from './handler.ts';
+import type { Caller } from './authenticate.ts';
+import type { Handlers } from './handler.ts';
 import { agentHandlers } from './handlers/agents.ts';
 import { controlHandlers } from './handlers/controls.ts';
 import { credentialHandlers } from './handlers/credentials.ts';
+import { decisionHandlers } from './handlers/decisions.ts';
 import { effectHandlers } from './handlers/effects.ts';
 import { operationHandlers } from './handlers/operations.ts';
 import { peopleHandlers } from './handlers/people.ts';
-import { reportHandlers } from './handlers/reports.ts';
-import { runHandlers } from './handlers/runs.ts';
-import { workHandlers } from './handlers/work.ts';
-import { validate } from './validate.ts';
-import { decisionHandlers } from './handlers/decisions.ts';
 import { plainServerHandlers } from './handlers/plain-servers.ts';
 import { readingHandlers } from './handlers/reading.ts';
-import type { Caller } from './authenticate.ts';
+import { reportHandlers } from './handlers/reports.ts';
+import { runHandlers } from './handlers/runs.ts';
+import { signInHandlers } from './handlers/sign-in.ts';
+import { tokenHandlers } from './handlers/tokens.ts';
+import { workHandlers } from './handlers/work.ts';
+import { validate } from './validate.ts';
 
 const MAX_IDEMPOTENCY_KEY_LENGTH = 255;
 
 const handlers: Handlers<CallName> = {
+  ...signInHandlers,
   ...peopleHandlers,
+  ...tokenHandlers,
   ...agentHandlers,
   ...operationHandlers,
   ...readingHandlers,
@@ -42,6 +48,7 @@ export interface Incoming {
   id?: string;
   /** Called only once the caller is known, so that a stranger cannot make the authority parse. */
   readBody: () => unknown;
+  bodyLength?: number;
   idempotencyKey?: string;
 }
 
@@ -49,30 +56,58 @@ export interface Incoming {
 export async function answerCall<Name extends CallName>(
   services: Services,
   name: Name,
-  { token, id = '', readBody, idempotencyKey }: Incoming,
+  incoming: Incoming,
 ): Promise<Reply<Name>> {
+  const { token, id = '', bodyLength = 0 } = incoming;
   const route: Route = routes[name];
   const catchingUp = services.ledger.fresh();
   if (catchingUp) await catchingUp;
-  const caller = authenticate(services, route.bearer as BearerOf<Name>, token);
+  const proven: Caller<Bearer> = authenticate(services, route.forOwners ? 'owner' : route.bearer, token);
   if (/\p{Cc}/u.test(id)) throw new Refusal('not_found', 'No id has a control character.');
-  const body = (route.body && validate(route.body, readBody())) as Body<Name>;
-  if ((idempotencyKey?.length ?? 0) > MAX_IDEMPOTENCY_KEY_LENGTH) {
+  const account = accountOf(services, name, proven);
+  if (account) services.waiting.enter(account, bodyLength);
+  try {
+    if (route.forOwners && 'role' in proven && proven.role === 'owner')
+      await requireSight(services.ledger, proven, id);
+    const body = (route.body && validate(route.body, incoming.readBody())) as Body<Name>;
+    const retry = route.readOnly ? undefined : retryOf(incoming, proven, [name, id, body]);
+    return await handlers[name](services, { id, body, caller: proven as Caller<BearerOf<Name>>, retry });
+  } catch (error) {
+    if ('nodeId' in proven) services.refusals.note(proven.nodeId, error);
+    else if ('effectId' in proven) services.refusals.note(proven.effectId, error);
+    throw error;
+  } finally {
+    if (account) services.waiting.leave(account, bodyLength);
+  }
+}
+
+/**
+ * Whose allowance a call waits on. All the tokens of an agent share one, or it could multiply its own by
+ * delegating to itself. A check joins no queue, a stop is never turned away, and reports have an allowance
+ * apart, so that a busy agent keeps its leases.
+ */
+function accountOf({ ledger }: Services, name: CallName, caller: Caller<Bearer>): string | undefined {
+  if (name === 'check' || name === 'stop' || 'anonymous' in caller) return undefined;
+  if ('role' in caller) return `person ${caller.name}`;
+  if ('name' in caller) return name === 'report' ? `reports ${caller.name}` : caller.name;
+  if ('nodeId' in caller)
+    return ledger.resident(caller.nodeId)?.nodes.get(caller.nodeId)?.agent ?? caller.nodeId;
+  return ledger.resident(caller.effectId)?.effects.get(caller.effectId)?.node.agent ?? caller.effectId;
+}
+
+/** A person's key is bound to the person, so that an action in doubt can be repeated after a new sign-in. */
+function retryOf(
+  { token, idempotencyKey }: Incoming,
+  caller: Caller<Bearer>,
+  request: unknown[],
+): Retry | undefined {
+  if (!idempotencyKey) return undefined;
+  if (idempotencyKey.length > MAX_IDEMPOTENCY_KEY_LENGTH) {
     throw new Refusal(
       'invalid_request',
       `An Idempotency-Key has at most ${MAX_IDEMPOTENCY_KEY_LENGTH} characters.`,
     );
   }
-  const retry = idempotencyKey
-    ? { key: sha256(`${token} ${idempotencyKey}`), requestDigest: digestOf([name, id, body]) }
-    : undefined;
-  const call: Call<Name> = { id, body, caller, retry };
-  try {
-    return await handlers[name](services, call);
-  } catch (error) {
-    const proven: Caller<Bearer> = caller;
-    if ('nodeId' in proven) services.refusals.note(proven.nodeId, error);
-    else if ('effectId' in proven) services.refusals.note(proven.effectId, error);
-    throw error;
-  }
+  const who = 'role' in caller ? JSON.stringify(caller.name) : token;
+  return { key: sha256(`${who} ${idempotencyKey}`), requestDigest: digestOf(request) };
 }

@@ -1,17 +1,22 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
+import type { Operation } from '../../../shared/record/state.ts';
+import { owns } from '../people/roles.ts';
 
 /** One open stream of server-sent events. */
 export class EventStream<Message> {
   readonly signal: AbortSignal;
   /** Throws once the caller's token is no longer good. */
   readonly reauthenticate: () => void;
+  /** The reader, if they may see only their own operations. */
+  readonly owner: string | undefined;
   readonly #response: ServerResponse;
 
-  constructor(response: ServerResponse, reauthenticate: () => void) {
+  constructor(response: ServerResponse, reauthenticate: () => void, owner?: string) {
     const closed = new AbortController();
     this.signal = closed.signal;
     this.reauthenticate = reauthenticate;
+    this.owner = owner;
     this.#response = response.once('close', () => closed.abort());
     response.writeHead(200, {
       'content-type': 'text/event-stream',
@@ -24,6 +29,10 @@ export class EventStream<Message> {
   /** The reader has not yet taken what was sent. */
   get congested(): boolean {
     return this.#response.writableNeedDrain;
+  }
+
+  sees(operation: Operation): boolean {
+    return this.owner === undefined || owns(this.owner, operation);
   }
 
   send(message: Message, id?: string): void {

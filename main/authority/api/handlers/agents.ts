@@ -7,7 +7,14 @@ import { agentRows, exposureOf } from '../../agent-rows.ts';
 import { wakeAt } from '../../ledger/memory.ts';
 
 export const agentHandlers: Handlers<
-  'addAgent' | 'listAgents' | 'updateAgent' | 'exposure' | 'quarantine' | 'reinstate'
+  | 'addAgent'
+  | 'listAgents'
+  | 'updateAgent'
+  | 'rotateAgentKey'
+  | 'revokeAgentKey'
+  | 'exposure'
+  | 'quarantine'
+  | 'reinstate'
 > = {
   async addAgent({ ledger, keys }, { body: { name, url = null, policy = null }, caller, retry }) {
     const keyId = await ledger.write({
@@ -45,6 +52,33 @@ export const agentHandlers: Handlers<
         const agent = transaction.directory.agent(name);
         const { url = agent.url, policy = agent.policy } = body;
         transaction.appendToDirectory({ type: 'agent-updated', by: caller.name, name, url, policy });
+        return {};
+      },
+    }),
+
+  async rotateAgentKey({ ledger, keys }, { id: name, caller, retry }) {
+    const keyId = await ledger.write({
+      needs: [],
+      urgent: true,
+      retry,
+      run(transaction) {
+        transaction.directory.trustedAgent(name);
+        const event = { type: 'agent-key-set', by: caller.name, name, keyId: randomId() } as const;
+        transaction.appendToDirectory(event);
+        return event.keyId;
+      },
+    });
+    return { name, key: keys.mint('agent', keyId) };
+  },
+
+  revokeAgentKey: ({ ledger }, { id: name, caller, retry }) =>
+    ledger.write({
+      needs: [],
+      urgent: true,
+      retry,
+      run(transaction) {
+        if (transaction.directory.agent(name).key)
+          transaction.appendToDirectory({ type: 'agent-key-set', by: caller.name, name, keyId: null });
         return {};
       },
     }),

@@ -7,7 +7,7 @@ import type { Node } from '../../../../shared/record/state.ts';
 import { newId } from '../../ids.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Transaction } from '../../ledger/transaction.ts';
-import { requireCommanderOrOwner } from '../authenticate.ts';
+import { requireCommanderOrOwner } from '../../people/roles.ts';
 import type { Handlers, ReasonedCall } from '../handler.ts';
 
 export const controlHandlers: Handlers<'stop' | 'hold' | 'release' | 'attest' | 'retry' | 'note'> = {

@@ -5,24 +5,29 @@ import { parseExactJson } from '../../../../shared/protocol/exact-json.ts';
 import { decide } from '../../../../shared/record/decide/requests.ts';
 import { Refusal } from '../../../../shared/record/refusal.ts';
 import { find } from '../../../../shared/record/state.ts';
-import type { Device, Directory } from '../../directory.ts';
-import { hasRole } from '../authenticate.ts';
+import type { Device, People } from '../../people/people.ts';
+import { hasRole } from '../../people/roles.ts';
 import type { Handlers } from '../handler.ts';
 import { validate } from '../validate.ts';
 
 /** Decisions, and the device keys that sign them. */
 export const decisionHandlers: Handlers<'decide' | 'enrolDevice' | 'listDevices' | 'revokeDevice'> = {
   async decide({ ledger, authorityId }, { body: { signed }, retry }) {
-    const { deviceId, payload } = await verify(ledger.directory, signed);
+    const { deviceId, payload } = await verify(ledger.directory.people, signed);
     const { aud, request: id, text, data, ...said } = validate(signedDecision, parseExactJson(payload));
     if (aud !== authorityId) throw new Refusal('mismatch', 'This decision was made for another authority.');
     return ledger.write({
       needs: [id],
       retry,
       run(transaction) {
-        const user = transaction.directory.user(usableDevice(transaction.directory, deviceId).user);
+        transaction.directory.requireReviewed();
+        const { people } = transaction.directory;
+        const user = people.user(usableDevice(people, deviceId).user);
         if (!user || !hasRole(user, 'approver'))
           throw new Refusal('forbidden', 'The signer is no longer an approver.');
+        // Someone else may carry the decision, and the provider vouches for the signer only while they are signed in.
+        if (user.subject !== null && people.liveTokens(transaction.now, user.name).length === 0)
+          throw new Refusal('forbidden', `${user.name} must sign in again before this decision counts.`);
         const operation = transaction.operation(id);
         const request = find(operation.requests, id);
         const ruling = { ...said, by: user.name, groups: user.groups, device: deviceId };
@@ -41,10 +46,10 @@ export const decisionHandlers: Handlers<'decide' | 'enrolDevice' | 'listDevices'
       needs: [],
       retry,
       run(transaction) {
-        const { directory } = transaction;
-        if (!directory.devices.has(id))
+        const { people } = transaction.directory;
+        if (!people.devices.has(id))
           transaction.appendToDirectory({ type: 'device-enrolled', id, ...body, by: caller.name });
-        else if (usableDevice(directory, id).user !== caller.name) {
+        else if (usableDevice(people, id).user !== caller.name) {
           throw new Refusal('conflict', 'This key is enrolled for someone else.');
         }
         return { id };
@@ -54,7 +59,7 @@ export const decisionHandlers: Handlers<'decide' | 'enrolDevice' | 'listDevices'
 
   listDevices: ({ ledger }, { caller }) =>
     ledger.look(() =>
-      [...ledger.directory.devices.values()]
+      [...ledger.directory.people.devices.values()]
         .filter(({ user }) => user === caller.name || caller.role === 'admin')
         .map(({ publicKey: _publicKey, ...device }) => device),
     ),
@@ -65,7 +70,7 @@ export const decisionHandlers: Handlers<'decide' | 'enrolDevice' | 'listDevices'
       urgent: true,
       retry,
       run(transaction) {
-        const { user, revoked } = find(transaction.directory.devices, id);
+        const { user, revoked } = find(transaction.directory.people.devices, id);
         if (user !== caller.name && caller.role !== 'admin')
           throw new Refusal('forbidden', 'Only its owner or an admin can revoke a device.');
         if (!revoked)
@@ -75,8 +80,8 @@ export const decisionHandlers: Handlers<'decide' | 'enrolDevice' | 'listDevices'
     }),
 };
 
-function usableDevice(directory: Directory, id: string): Device {
-  const device = directory.devices.get(id);
+function usableDevice(people: People, id: string): Device {
+  const device = people.devices.get(id);
   if (!device) throw new Refusal('device_unknown', 'The key that signed this decision is not enrolled.');
   if (device.revoked) {
     throw new Refusal(
@@ -87,11 +92,11 @@ function usableDevice(directory: Directory, id: string): Device {
   return device;
 }
 
-async function verify(directory: Directory, signed: string): Promise<{ deviceId: string; payload: string }> {
+async function verify(people: People, signed: string): Promise<{ deviceId: string; payload: string }> {
   try {
     const { payload, protectedHeader } = await compactVerify(
       signed,
-      ({ kid = '' }) => createPublicKey({ key: usableDevice(directory, kid).publicKey, format: 'jwk' }),
+      ({ kid = '' }) => createPublicKey({ key: usableDevice(people, kid).publicKey, format: 'jwk' }),
       { algorithms: ['Ed25519'] },
     );
     if (protectedHeader.typ !== DECISION_TYPE) throw new Error(`its typ is not ${DECISION_TYPE}`);

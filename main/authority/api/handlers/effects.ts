@@ -9,7 +9,7 @@ import { newId } from '../../ids.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Transaction } from '../../ledger/transaction.ts';
 import { draftOperation } from '../../receipts.ts';
-import { requireCommanderOrOwner } from '../authenticate.ts';
+import { requireCommanderOrOwner } from '../../people/roles.ts';
 import type { Call, Handlers, ReasonedCall } from '../handler.ts';
 import { askingRules, recheckReplay, writeAsRun } from '../holder.ts';
 

@@ -2,7 +2,7 @@ import { extend } from '../../../../shared/record/decide/controls.ts';
 import { Refusal } from '../../../../shared/record/refusal.ts';
 import type { Operation } from '../../../../shared/record/state.ts';
 import { draftOperation, signReceipt } from '../../receipts.ts';
-import { requireCommanderOrOwner } from '../authenticate.ts';
+import { requireCommanderOrOwner } from '../../people/roles.ts';
 import type { Handlers } from '../handler.ts';
 
 export const operationHandlers: Handlers<'openOperation' | 'extendOperation'> = {
@@ -16,6 +16,7 @@ export const operationHandlers: Handlers<'openOperation' | 'extendOperation'> = 
       needs: [],
       retry,
       run(transaction) {
+        transaction.directory.requireReviewed();
         transaction.directory.trustedAgent(body.agent);
         return { id: transaction.open(opened).id, receipt: opened.receipt };
       },

@@ -1,47 +1,104 @@
 import { Refusal } from '../../../../shared/record/refusal.ts';
-import { randomId } from '../../ids.ts';
+import { userRow } from '../../people/people.ts';
+import type { User } from '../../people/people.ts';
+import { issueToken, keepAnAdmin, withSecret } from '../../people/tokens.ts';
 import type { Handlers } from '../handler.ts';
 
-export const peopleHandlers: Handlers<'me' | 'addUser' | 'listUsers' | 'removeUser'> = {
-  me: async ({ authorityId }, { caller }) => ({
-    name: caller.name,
-    role: caller.role,
-    groups: caller.groups,
+export const peopleHandlers: Handlers<
+  'me' | 'addUser' | 'listUsers' | 'updateUser' | 'removeUser' | 'addToken' | 'reviewRestore'
+> = {
+  me: async ({ authorityId, ledger }, { caller }) => ({
+    ...userRow(caller),
     authorityId,
+    tokenId: caller.token.id,
+    expiresAt: caller.token.expiresAt,
+    restored: ledger.directory.restored,
   }),
 
   async addUser({ ledger, keys }, { body, caller, retry }) {
-    const keyId = await ledger.write({
+    const user = { ...body, subject: null };
+    const first = await ledger.write({
       needs: [],
       retry,
       run(transaction) {
-        if (transaction.directory.user(body.name)) {
-          throw new Refusal('conflict', `${body.name} already exists.`, { field: 'name' });
+        if (transaction.directory.people.user(user.name)) {
+          throw new Refusal('conflict', `${user.name} already exists.`, { field: 'name' });
         }
-        const user = { ...body, keyId: randomId() };
         transaction.appendToDirectory({ type: 'user-set', by: caller.name, ...user });
-        return user.keyId;
+        return issueToken(transaction, caller.name, {
+          user: user.name,
+          kind: 'token',
+          label: 'First token',
+          expiresAt: null,
+        });
       },
     });
-    return { ...body, token: keys.mint('user', keyId) };
+    return { ...userRow(user), token: withSecret(keys, first).token };
   },
 
-  listUsers: ({ ledger }) =>
-    ledger.look(() =>
-      [...ledger.directory.users.values()].map(({ name, role, groups }) => ({ name, role, groups })),
-    ),
+  listUsers: ({ ledger }) => ledger.look(() => [...ledger.directory.people.users.values()].map(userRow)),
 
-  removeUser: ({ ledger }, { id, caller, retry }) =>
-    ledger.write({
+  updateUser: (services, { id, body, caller, retry }) =>
+    services.ledger.write({
       needs: [],
       urgent: true,
       retry,
       run(transaction) {
-        const user = transaction.directory.user(id);
-        if (!user) throw new Refusal('not_found', `No user is named ${id}.`);
+        const { people } = transaction.directory;
+        const user = requireLocal(people.knownUser(id));
+        const changed = { ...user, role: body.role ?? user.role, groups: body.groups ?? user.groups };
+        if (changed.role !== 'admin') keepAnAdmin(services, people, { user });
+        transaction.appendToDirectory({ type: 'user-set', by: caller.name, ...changed });
+        return userRow(changed);
+      },
+    }),
+
+  removeUser: (services, { id, caller, retry }) =>
+    services.ledger.write({
+      needs: [],
+      urgent: true,
+      retry,
+      run(transaction) {
+        const { people } = transaction.directory;
+        const user = people.knownUser(id);
         if (user.name === caller.name) throw new Refusal('conflict', 'Another admin must remove you.');
+        keepAnAdmin(services, people, { user });
         transaction.appendToDirectory({ type: 'user-removed', by: caller.name, name: user.name });
         return {};
       },
     }),
+
+  reviewRestore: ({ ledger }, { body: { reason }, caller, retry }) =>
+    ledger.write({
+      needs: [],
+      retry,
+      run(transaction) {
+        if (!transaction.directory.restored)
+          throw new Refusal('conflict', 'No restore is waiting for a review.');
+        transaction.appendToDirectory({ type: 'restore-reviewed', by: caller.name, reason });
+        return {};
+      },
+    }),
+
+  async addToken({ ledger, keys }, { id, body: { label, ttlSeconds }, caller, retry }) {
+    const token = await ledger.write({
+      needs: [],
+      retry,
+      run(transaction) {
+        const user = requireLocal(transaction.directory.people.knownUser(id)).name;
+        const expiresAt = ttlSeconds ? transaction.now + ttlSeconds * 1000 : null;
+        return issueToken(transaction, caller.name, { user, kind: 'token', label, expiresAt });
+      },
+    });
+    return withSecret(keys, token);
+  },
 };
+
+/** A role or a token given here would outlast the person's account at the provider. */
+function requireLocal(user: User): User {
+  if (user.subject === null) return user;
+  throw new Refusal(
+    'conflict',
+    `${user.name} signs in at the provider, and their groups there decide their access.`,
+  );
+}

@@ -12,6 +12,7 @@ import type { Head } from '../../../audit/verify-record.ts';
 import { historyRows } from '../../history-rows.ts';
 import { replay } from '../../ledger/replay.ts';
 import { publishEntry } from '../../ledger/stream.ts';
+import { requireSight } from '../../people/roles.ts';
 import type { StoredEntry } from '../../store/store.ts';
 import type { Handlers } from '../handler.ts';
 
@@ -79,7 +80,8 @@ export const readingHandlers: Handlers<Names> = {
   access: async ({ ledger }, { id }) =>
     (await ledger.store.access(id)).map((row) => JSON.parse(row) as AccessRow),
 
-  async audit({ ledger }, { body: { limit, ...search } }) {
+  async audit({ ledger }, { body: { limit, ...search }, caller }) {
+    await requireSight(ledger, caller, search.stream ?? '');
     const found: StoredEntry[] = [];
     let before = Math.min(search.before ?? Infinity, ledger.head.position + 1);
     for (; before > 1 && found.length < limit; before -= SEARCH_WINDOW) {

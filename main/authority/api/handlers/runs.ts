@@ -42,6 +42,7 @@ export const runHandlers: Handlers<'claim' | 'claimStanding' | 'openRun' | 'canc
     const by = `the standing policy of ${agent.name}, for ${who ?? 'an anonymous caller'}`;
     const opened = await draftOperation(services, { ...policy, title, agent: agent.name, by, caller: who });
     return begin(services, { needs: [], retry }, (transaction, runId) => {
+      transaction.directory.requireReviewed();
       transaction.directory.trustedAgent(agent.name);
       const { root } = transaction.open(opened);
       transaction.append(root, claim(root, agent.name, runId, how));
@@ -74,7 +75,8 @@ export const runHandlers: Handlers<'claim' | 'claimStanding' | 'openRun' | 'canc
     };
     return services.ledger.write({
       needs: [id],
-      urgent: true,
+      // An agent that floods the authority with cancels must not crowd out a person's stop.
+      urgent: services.waiting.isQuiet(agent.name),
       retry,
       run(transaction) {
         const node = transaction.node(id);

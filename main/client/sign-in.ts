@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import * as oidc from 'openid-client';
+import type { Reply } from '../../shared/protocol/routes.ts';
+import type { AuthorityClient } from './authority-client.ts';
+import { listenForRedirect } from './redirect-listener.ts';
+
+const PATIENCE_MS = 10 * 60_000;
+const PROVIDER_TIMEOUT_SECONDS = 15;
+const ON_LOOPBACK = /^http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$)/i;
+
+/** `token` is the bearer for every later call, until `expiresAt`. */
+export type Session = Reply<'signIn'>;
+
+interface SignIn {
+  /** Names the session in the list of tokens, such as the machine's name. */
+  label: string;
+  signal?: AbortSignal;
+}
+
+export interface DeviceCode {
+  userCode: string;
+  /** Where the person enters the code. */
+  url: string;
+  /** The same with the code filled in, where the provider offers that. */
+  completeUrl?: string;
+}
+
+/** The code flow with PKCE, as RFC 8252 has it for native apps. `open` shows a URL in the system browser. */
+export async function signInWithBrowser(
+  authority: AuthorityClient,
+  { open, ...options }: SignIn & { open: (url: string) => unknown },
+): Promise<Session> {
+  return signIn(authority, options, async (client, scope, signal) => {
+    const [state, nonce, verifier] = [oidc.randomState(), oidc.randomNonce(), oidc.randomPKCECodeVerifier()];
+    const redirect = await listenForRedirect(state);
+    try {
+      const url = oidc.buildAuthorizationUrl(client, {
+        redirect_uri: redirect.uri,
+        scope,
+        state,
+        nonce,
+        code_challenge: await oidc.calculatePKCECodeChallenge(verifier),
+        code_challenge_method: 'S256',
+      });
+      // An opener may return at once, or only when the browser closes.
+      const arrival = redirect.arrival(signal);
+      const arrived = await Promise.race([arrival, (async () => open(url.href))().then(() => arrival)]);
+      const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier };
+      return await oidc.authorizationCodeGrant(client, arrived, checks);
+    } finally {
+      redirect.close();
+    }
+  });
+}
+
+/** The device flow of RFC 8628, for a terminal with no browser beside it. */
+export async function signInWithDeviceCode(
+  authority: AuthorityClient,
+  { show, ...options }: SignIn & { show: (code: DeviceCode) => void },
+): Promise<Session> {
+  return signIn(authority, options, async (client, scope, signal) => {
+    const begun = await oidc.initiateDeviceAuthorization(client, { scope });
+    show({
+      userCode: begun.user_code,
+      url: begun.verification_uri,
+      completeUrl: begun.verification_uri_complete,
+    });
+    return oidc.pollDeviceAuthorizationGrant(client, begun, undefined, { signal });
+  });
+}
+
+type Flow = (
+  client: oidc.Configuration,
+  scope: string,
+  signal: AbortSignal,
+) => Promise<{ id_token?: string }>;
+
+async function signIn(authority: AuthorityClient, { label, signal }: SignIn, flow: Flow): Promise<Session> {
+  const { provider } = await authority.call('signInOptions', undefined, { bearer: '', signal });
+  if (!provider) throw new Error('This authority has no sign-in. Ask its admin for a token.');
+  const patience = AbortSignal.timeout(PATIENCE_MS);
+  let idToken: string | undefined;
+  try {
+    const client = await oidc.discovery(new URL(provider.issuer), provider.clientId, {}, oidc.None(), {
+      execute: ON_LOOPBACK.test(provider.issuer) ? [oidc.allowInsecureRequests] : [],
+      timeout: PROVIDER_TIMEOUT_SECONDS,
+    });
+    idToken = (await flow(client, provider.scope, signal ? AbortSignal.any([signal, patience]) : patience))
+      .id_token;
+  } catch (error) {
+    signal?.throwIfAborted();
+    const cause = patience.aborted ? 'it was not finished in time' : describe(error);
+    throw new Error(`Could not sign in at ${provider.issuer}: ${cause}.`, { cause: error });
+  }
+  if (!idToken)
+    throw new Error(`${provider.issuer} gave no ID token. Allow the scope openid for Belay's client.`);
+  return authority.call('signIn', { idToken, label }, { bearer: '', idempotencyKey: randomUUID(), signal });
+}
+
+function describe(failure: unknown): string {
+  const { message, error, error_description: description } = failure as Partial<oidc.ResponseBodyError>;
+  return description ?? error ?? message ?? 'it failed';
+}
