@@ -1,0 +1,172 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ADMIN_TOKEN } from '../support/authority.ts';
+import { openPage, relayedAuthority, startBelay, tempHome } from '../support/engine.ts';
+
+/** A console that has seen one waiting request. */
+async function story() {
+  const far = await relayedAuthority();
+  const root = await far.authority.begin();
+  const child = await far.authority.child(root);
+  const request = await far.gate(child);
+  const home = tempHome();
+  const page = await openPage(home);
+  await page.call('addSource', { url: far.url, name: 'prod', token: ADMIN_TOKEN });
+  await expect.poll(() => page.approvals.size).toBe(1);
+  const answers = async () => (await far.events(root.id, 'answered')).length;
+  async function goOffline() {
+    far.network.set('down');
+    await expect.poll(() => page.sources[0].health).toBe('offline');
+  }
+  return { ...far, root, child, request, home, page, answers, goOffline };
+}
+
+test('a decision made offline outlives restarts and the cache, and lands once', async () => {
+  const { home, page, request, network, answers, goOffline } = await story();
+  await goOffline();
+  await page.close();
+
+  const cold = await openPage(home);
+  expect(cold.approvals.get(request.id).question).toBe('Pay 40?');
+  expect(cold.sources[0].health).not.toBe('live');
+  expect(cold.sources[0].freshAt).toBeGreaterThan(0);
+  const row = await cold.decide('approve', request);
+  expect((await cold.call('send', { id: row.id })).state).toBe('queued');
+  await cold.close();
+
+  rmSync(join(home, 'cache.db'));
+  network.set('up');
+  const again = await openPage(home);
+  await expect.poll(() => again.state(row)).toBe('delivered');
+  await expect.poll(() => again.approvals.get(request.id)?.state).toBe('answered');
+  expect(await answers()).toBe(1);
+});
+
+test('after a lost reply the row cannot be withdrawn, and is delivered without a second answer', async () => {
+  const { page, request, network, answers, url } = await story();
+  network.set('lose');
+  const row = await page.decide('approve', request);
+  await expect.poll(() => page.outbox.get(row.id)?.detail).toMatch(/may have arrived/);
+  await expect(page.call('withdraw', { id: row.id })).rejects.toThrow(/withdrawn/);
+  await page.call('addSource', { url, name: 'prod', token: ADMIN_TOKEN });
+  network.set('up');
+  await page.call('sync', null);
+  await expect.poll(() => page.state(row)).toBe('delivered');
+  expect(await answers()).toBe(1);
+});
+
+test('when the engine is killed while sending, an attached console takes over and finishes the row', async () => {
+  const { home, page, request, network, answers } = await story();
+  await page.close();
+  network.set('hang');
+  const command = startBelay(home, ['approve', request.id]);
+  await expect.poll(() => network.arrived).toContain('/v1/decisions');
+  const heir = await openPage(home);
+  const [row] = heir.outbox.values();
+  expect(row.state).toBe('sending');
+
+  network.set('up');
+  command.child.kill('SIGKILL');
+  await expect.poll(() => heir.state(row)).toBe('delivered');
+  expect(heir.links).toEqual(['up', 'down', 'up']);
+  expect(await answers()).toBe(1);
+});
+
+test('two links that decide at once give one answer, and a repeated call gives the same row', async () => {
+  const { home, page, request, network } = await story();
+  const other = await openPage(home);
+  const rows = await Promise.all([page.decide('approve', request), other.decide('reject', request)]);
+  await expect.poll(() => rows.map(page.state).sort()).toEqual(['delivered', 'stale']);
+  expect((await other.act(rows[0].action, rows[0].id)).createdAt).toBe(rows[0].createdAt);
+  await expect(other.act(rows[1].action, rows[0].id)).rejects.toThrow(/different action/);
+  expect(network.arrived).toEqual(['/v1/decisions']);
+});
+
+test('a queued stop is shown as such, supersedes approvals below it, and goes before the refresh', async () => {
+  const { authority, gate, page, root, request, network, answers, goOffline } = await story();
+  const elsewhere = await gate(await authority.begin());
+  await expect.poll(() => page.approvals.size).toBe(2);
+  await goOffline();
+  const [covered, unrelated] = [
+    await page.decide('approve', request),
+    await page.decide('approve', elsewhere),
+  ];
+  const stop = await page.stop(root.id);
+  await expect.poll(() => page.operations.get(root.id).verdict).toBe('stop-queued');
+  await expect.poll(() => page.state(covered)).toBe('superseded');
+  await page.call('sync', null);
+
+  network.requests.length = 0;
+  network.set('up');
+  await page.call('sync', null);
+  await expect.poll(() => [stop, unrelated].map(page.state)).toEqual(['delivered', 'delivered']);
+  expect(network.requests.find((path) => path !== '/v1/me')).toBe(`/v1/delegations/${root.id}/stop`);
+  await expect.poll(() => page.operations.get(root.id).verdict).toBe('stopping');
+  expect(await answers()).toBe(0);
+});
+
+test('a withdrawn stop is never sent, and the operation shows as running again', async () => {
+  const { page, root, network, goOffline } = await story();
+  await goOffline();
+  const stop = await page.stop(root.id);
+  await page.call('send', { id: stop.id });
+  await expect.poll(() => page.call('withdraw', { id: stop.id })).toMatchObject({ state: 'withdrawn' });
+  network.set('up');
+  await page.call('sync', null);
+  await expect.poll(() => page.operations.get(root.id).verdict).toBe('running');
+  expect(network.arrived).toEqual([]);
+});
+
+test.each([
+  [
+    'answered',
+    'stale',
+    /Rejected by .* first/,
+    ({ authority, request }) => authority.decide(request.id, 'reject'),
+  ],
+  ['stopped', 'superseded', /stop/i, ({ authority, root }) => authority.stop(root.id)],
+  ['expired', 'stale', /./, ({ authority }) => authority.advance(7200)],
+])('a request that was %s meanwhile leaves the decision %s', async (_, state, detail, meanwhile) => {
+  const told = await story();
+  await told.goOffline();
+  const row = await told.page.decide('approve', told.request);
+  await meanwhile(told);
+  told.network.set('up');
+  await told.page.call('sync', null);
+  await expect
+    .poll(() => told.page.outbox.get(row.id))
+    .toMatchObject({ state, detail: expect.stringMatching(detail) });
+  expect(told.network.arrived).toEqual([]);
+});
+
+test('an expired sign-in leaves rows queued until the source has a new token', async () => {
+  const { authority, page, request, url, answers } = await story();
+  const signIn = async () =>
+    page.call('addSource', {
+      url,
+      name: 'prod',
+      token: await authority.user('finance@example.com', 'approver'),
+    });
+  await signIn();
+  await authority.admin('removeUser', {}, 'finance@example.com');
+  const row = await page.decide('approve', request);
+  expect((await page.call('sync', null))[0].health).toBe('signed-out');
+  await expect.poll(() => page.state(row)).toBe('queued');
+  await signIn();
+  await expect.poll(() => page.state(row)).toBe('delivered');
+  expect(page.sources).toHaveLength(1);
+  expect(await answers()).toBe(1);
+});
+
+test('a revoked device key decides nothing more', async () => {
+  const { authority, gate, page, root, request, answers } = await story();
+  await page.call('send', { id: (await page.decide('approve', request)).id });
+  const [device] = await authority.admin('listDevices');
+  await authority.admin('revokeDevice', { reason: 'Lost' }, device.id);
+  const next = await gate(root);
+  await expect.poll(() => page.approvals.has(next.id)).toBe(true);
+  const row = await page.decide('approve', next);
+  await expect.poll(() => page.state(row)).toBe('refused');
+  expect(await answers()).toBe(1);
+});

@@ -1,0 +1,115 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { outboxFile } from '../../main/console/files.ts';
+import { LAPSE_MS, Outbox } from '../../main/console/outbox/outbox.ts';
+import { OUTBOX_STATES } from '../../shared/console/rows.ts';
+import { isUnsent } from '../../shared/console/wording.ts';
+import { tempHome } from '../support/engine.ts';
+
+const pick = fc.nat(20);
+const step = fc.oneof(
+  {
+    weight: 4,
+    arbitrary: fc.record({ add: fc.constantFrom('approve', 'reply', 'reject', 'approve', 'stop'), pick }),
+  },
+  { weight: 4, arbitrary: fc.record({ begin: pick }) },
+  {
+    weight: 4,
+    arbitrary: fc.record({
+      end: fc.constantFrom('delivered', 'stale', 'refused', 'uncertain', 'queued', 'lost'),
+      pick,
+    }),
+  },
+  { weight: 1, arbitrary: fc.record({ withdraw: pick }) },
+  { weight: 1, arbitrary: fc.constantFrom({ crash: true }, { dayPasses: true }) },
+);
+
+/** Four requests, two under each of two nodes. */
+function draft(id, kind, number) {
+  const [requestId, nodeId] = [`request ${number % 4}`, `node ${number % 2}`];
+  const target =
+    kind === 'stop' ? { id: nodeId, coveredBy: [] } : { id: requestId, coveredBy: [nodeId], approval: {} };
+  return {
+    id,
+    sourceId: 'source',
+    operationId: nodeId,
+    subject: '',
+    state: 'queued',
+    detail: null,
+    action: { kind, requestId },
+    target: { ...target, nodes: [] },
+  };
+}
+
+const grants = ({ kind }) => kind === 'approve' || kind === 'reply';
+const stands = (row) => isUnsent(row) || row.state === 'delivered';
+
+function play(sql, steps, seen) {
+  let now = 0;
+  let added = 0;
+  const outbox = new Outbox(sql, () => now);
+  const mayHaveArrived = new Set();
+  const inState = (state, number) => {
+    const rows = outbox.all().filter((row) => row.state === state);
+    return rows[number % rows.length];
+  };
+
+  function begin(id) {
+    const delivery = id && outbox.begin(id);
+    if (!delivery) return;
+    expect(delivery.inDoubt).toBe(mayHaveArrived.has(id));
+    if (!grants(delivery.row)) return;
+    const stops = outbox
+      .all()
+      .filter((row) => row.kind === 'stop' && row.operationId === delivery.row.operationId);
+    expect(stops.filter(stands)).toEqual([]);
+    expect(now - delivery.row.createdAt).toBeLessThanOrEqual(LAPSE_MS);
+  }
+
+  for (const next of steps) {
+    const before = outbox.all();
+    if (next.add) outbox.add([draft(`row ${added++}`, next.add, next.pick)]);
+    if ('begin' in next) begin(outbox.due('source', next.begin % 3 === 0, Infinity, 1)[0]);
+    if (next.dayPasses) now += LAPSE_MS + 1;
+    const sending = next.end && inState('sending', next.pick);
+    if (sending && next.end === 'lost') mayHaveArrived.add(sending.id);
+    if (sending)
+      outbox.end(sending.id, { state: next.end === 'lost' ? 'queued' : next.end }, next.end === 'lost');
+    const queued = 'withdraw' in next && inState('queued', next.withdraw);
+    if (queued && mayHaveArrived.has(queued.id))
+      expect(() => outbox.withdraw(queued.id)).toThrow(/may have arrived/);
+    else if (queued) outbox.withdraw(queued.id);
+    if (next.crash) {
+      for (const row of before) if (row.state === 'sending') mayHaveArrived.add(row.id);
+      outbox.recover('source');
+      expect(inState('sending', 0)).toBeUndefined();
+    }
+
+    const rows = outbox.all();
+    expect(rows).toHaveLength(added);
+    for (const [index, row] of before.entries()) if (!isUnsent(row)) expect(rows[index]).toEqual(row);
+    const decided = rows
+      .filter((row) => row.kind !== 'stop' && stands(row))
+      .map((row) => row.action.requestId);
+    expect(new Set(decided).size).toBe(decided.length);
+    for (const row of rows) {
+      seen.add(row.state);
+      if (row.state === 'lapsed' || row.state === 'superseded') expect(grants(row)).toBe(true);
+      if (mayHaveArrived.has(row.id)) expect(['lapsed', 'superseded', 'withdrawn']).not.toContain(row.state);
+    }
+  }
+}
+
+test('no order of actions, outcomes, crashes and days breaks a rule of the outbox', async () => {
+  const sql = outboxFile(tempHome());
+  const seen = new Set();
+  const holds = fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) =>
+    sql.transaction(() => {
+      sql.run('DELETE FROM outbox');
+      play(sql, steps, seen);
+    }),
+  );
+  await fc.assert(holds, { seed: 2027, numRuns: 200 });
+  sql.close();
+  expect([...seen].sort()).toEqual(OUTBOX_STATES.toSorted());
+});
