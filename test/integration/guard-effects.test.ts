@@ -177,3 +177,22 @@ test("the gateway lends its secret to a run, and the run's own credentials are o
     { name: 'warehouse', state: 'unmanaged' },
   ]);
 });
+
+test('effects and gateway calls go on when the first replica is down', async () => {
+  const dead = createServer();
+  const deadReplica = await serve(dead);
+  await once(dead.close(), 'close');
+  const rig = await startRig();
+  const work = vi.fn();
+  const agent = await serveGuarded(
+    rig,
+    'worker',
+    async (run) => {
+      const response = await run.fetch('unconfigured', '/a.txt');
+      await run.effect(upload, () => work(response.status));
+    },
+    { deadReplica },
+  );
+  await agent.send({ grant: (await rig.open('worker')).grant, wait: true });
+  expect(work).toHaveBeenCalledExactlyOnceWith(404);
+});

@@ -103,6 +103,8 @@ interface AgentOptions extends Pick<GuardOptions, 'compensations' | 'transcripts
   /** To come back as an agent that is registered already. */
   key?: string;
   store?: TaskStore;
+  /** A URL to try before the authority's. */
+  deadReplica?: string;
 }
 
 /** A guarded agent on the official SDK. It takes a caller's name from the `X-User` header. */
@@ -117,7 +119,7 @@ export async function serveGuarded(
   const warnings: string[] = [];
   const { compensations, transcripts, store = new InMemoryTaskStore() } = options;
   const guard = new Guard({
-    authority: link.url,
+    authority: `${options.deadReplica ?? ''},${link.url}`,
     agent: name,
     key,
     compensations,

@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../../shared/protocol/backoff.ts';
-import { httpUrl } from '../../../shared/protocol/fields.ts';
 import type { BodyInput, CallName, Reply } from '../../../shared/protocol/routes.ts';
 import { AuthorityClient, AuthorityRefusal } from '../../client/authority-client.ts';
-import { GuardError, messageOf } from './errors.ts';
+import { neverSent, Replicas, replicaUrls } from '../../client/replicas.ts';
+import { GuardError, hasCode, messageOf } from './errors.ts';
 
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 3000;
@@ -30,15 +30,15 @@ export interface Exchange<Name extends CallName> {
 
 /** Calls to the authority that outlast lost replies, restarts and holds. */
 export class Connection {
-  readonly url: string;
   readonly client: AuthorityClient;
+  readonly #urls: string[];
+  readonly #gateways: Replicas;
   readonly #closing = new AbortController();
 
   constructor(url: string) {
-    const parsed = httpUrl.safeParse(url);
-    if (!parsed.success) throw new TypeError('The authority must be given as an http or https URL.');
-    this.url = parsed.data.replace(/\/+$/, '');
-    this.client = new AuthorityClient(this.url);
+    this.#urls = replicaUrls(url);
+    this.#gateways = new Replicas(this.#urls);
+    this.client = new AuthorityClient(this.#urls);
     setMaxListeners(0, this.closed);
   }
 
@@ -55,6 +55,21 @@ export class Connection {
     // A body that is not JSON would otherwise look like a network failure, and be retried for ever.
     const frozen = JSON.parse(JSON.stringify(body)) as BodyInput<Name>;
     return this.#repeat(name, frozen, exchange, randomUUID(), false);
+  }
+
+  /** A gateway call. It moves on to another replica only if nothing was sent. */
+  async fetch(path: string, init: RequestInit): Promise<Response> {
+    let failure: unknown;
+    for (const replica of this.#gateways.inTurn()) {
+      try {
+        return await fetch(replica.origin + replica.prefix + path, init);
+      } catch (error) {
+        if (!neverSent((error as Error | undefined)?.cause)) throw error;
+        this.#gateways.leave(replica);
+        failure = error;
+      }
+    }
+    throw failure;
   }
 
   async pause(failures: number, signal = this.closed): Promise<void> {
@@ -86,7 +101,8 @@ export class Connection {
         if (cause instanceof AuthorityRefusal) {
           heardAt = performance.now();
           recorded = cause.problem.recorded;
-          inDoubt = recorded !== undefined;
+          // These two are refused before the record is looked at, so they say nothing of an earlier try.
+          if (!hasCode(error, 'rate_limited', 'storage_failed')) inDoubt = recorded !== undefined;
         } else if (!neverSent(cause)) inDoubt = true;
       }
       if (error.retryable && persist({ error, inDoubt, silentMs: performance.now() - heardAt })) {
@@ -113,18 +129,8 @@ export class Connection {
     }
     return new GuardError(
       'unreachable',
-      `Cannot reach the authority at ${this.url}: ${messageOf(cause)}`,
+      `Cannot reach the authority at ${this.#urls.join(' or ')}: ${messageOf(cause)}`,
       true,
     );
   }
-}
-
-/** Failures from before any request was written: the name, the connection, the certificate or a header. */
-function neverSent(cause: unknown): boolean {
-  const { code, syscall } = cause as NodeJS.ErrnoException;
-  return (
-    syscall === 'getaddrinfo' ||
-    syscall === 'connect' ||
-    /ECONNREFUSED|CONNECT_TIMEOUT|CERT|INVALID_ARG/.test(String(code))
-  );
 }

@@ -19,7 +19,7 @@ import type { Work } from './tickets.ts';
 const PATIENCE_MS = 5000;
 
 export interface GuardOptions {
-  /** The authority's URL. */
+  /** The authority's URL, or its replicas' URLs with commas between. */
   authority: string;
   /** The agent's name and key, from `belay agents add`. */
   agent: string;

@@ -95,15 +95,15 @@ export class Run {
   /** Calls an upstream through the gateway, which holds its secret. Never retried. */
   async fetch(upstream: string, path: string, init: RequestInit = {}): Promise<Response> {
     this.#lease.assertLive();
-    const base = new URL(`${this.#connection.url}/v1/gateway/${encodeURIComponent(upstream)}/`);
-    const url = new URL(base.href + path.replace(/^\//, ''));
-    if (!url.href.startsWith(base.href) || !base.pathname.includes('/v1/gateway/')) {
+    const base = `/v1/gateway/${encodeURIComponent(upstream)}/`;
+    const { pathname, search } = new URL(base + path.replace(/^\//, ''), 'http://authority');
+    if (!pathname.startsWith(base)) {
       throw new GuardError('invalid_request', `The path ${path} leads out of ${upstream}.`);
     }
     const headers = new Headers(init.headers);
     headers.set('authorization', `Bearer ${this.#lease.token}`);
     const signal = init.signal ? AbortSignal.any([init.signal, this.signal]) : this.signal;
-    return fetch(url, { ...init, headers, signal, redirect: 'manual' });
+    return this.#connection.fetch(pathname + search, { ...init, headers, signal, redirect: 'manual' });
   }
 
   #takeDecided<Args extends Json>(effect: Effect<Args>): Ticket<Args> | undefined {
