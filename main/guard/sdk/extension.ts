@@ -4,6 +4,7 @@ import type { Json } from '../../../shared/record/facts.ts';
 import type { Resumed } from '../core/run.ts';
 
 export const EXTENSION_URI = 'urn:belay:a2a:delegation:v1';
+const TITLE_LENGTH = 120;
 
 /** What the guard writes under the extension's key in the metadata of a status message. */
 export interface Note {
@@ -30,6 +31,11 @@ export function declaredAgent(card: AgentCard): unknown {
 export function textOf(message: Message | undefined): string {
   const texts = message?.parts?.flatMap(({ content }) => (content?.$case === 'text' ? [content.value] : []));
   return texts?.join('\n').trim() ?? '';
+}
+
+/** The start of a message's first line, which may be empty. */
+export function titleOf(message: Message): string {
+  return textOf(message).slice(0, TITLE_LENGTH).split('\n')[0]?.toWellFormed() ?? '';
 }
 
 /** The form that a question wants its reply in: the `schema` member of a data part. */

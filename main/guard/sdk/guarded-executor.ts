@@ -12,10 +12,8 @@ import { GuardError, messageOf } from '../core/errors.ts';
 import type { Guard, OpenRun } from '../core/guard.ts';
 import { callerOf, grantOf, identityOf, traceparentOf } from './caller.ts';
 import { Execution, publishStatus } from './execution.ts';
-import { EXTENSION_URI, notedStatus, noteOf, textOf } from './extension.ts';
+import { EXTENSION_URI, notedStatus, noteOf, titleOf } from './extension.ts';
 import type { TaskAddress } from './extension.ts';
-
-const TITLE_LENGTH = 120;
 
 /** What this process remembers of a task, until the task ends. */
 interface LiveTask {
@@ -49,7 +47,7 @@ export class GuardedExecutor implements AgentExecutor {
     const binding = { taskId, contextId, identity: identityOf(context), traceId };
     const grant = grantOf(context);
     if (grant) return this.#guard.claim({ ...binding, grant });
-    const title = textOf(message).slice(0, TITLE_LENGTH).split('\n')[0]?.toWellFormed() || `Task ${taskId}`;
+    const title = titleOf(message) || `Task ${taskId}`;
     return this.#guard.claimStanding({ ...binding, caller: callerOf(context), title });
   }
 

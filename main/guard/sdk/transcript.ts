@@ -15,7 +15,7 @@ export class TranscriptKeeper {
   readonly #messages = new Map<string, Message>();
   readonly #artifacts = new Map<string, Artifact>();
 
-  constructor({ task, userMessage }: RequestContext) {
+  constructor({ task, userMessage }: Pick<RequestContext, 'task' | 'userMessage'>) {
     this.#add([...(task?.history ?? []), userMessage], task?.artifacts);
   }
 
