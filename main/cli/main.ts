@@ -4,6 +4,7 @@ import { addAuthorityCommands } from './commands/authority.ts';
 import { addConsoleCommands } from './commands/console.ts';
 import { addDemoCommands } from './commands/demo.ts';
 import { addHostCommands } from './commands/hosts.ts';
+import { addProxyCommands } from './commands/proxy.ts';
 import { addRecoveryCommands } from './commands/recovery.ts';
 import { remark } from './output.ts';
 
@@ -19,6 +20,7 @@ addDemoCommands(program);
 addConsoleCommands(program);
 addAuthorityCommands(program);
 addRecoveryCommands(program);
+addProxyCommands(program);
 
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));

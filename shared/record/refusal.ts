@@ -30,12 +30,15 @@ export const REFUSAL_STATUS = {
   too_large: 413,
   unknown_agent: 422,
   idempotency_conflict: 422,
+  rate_limited: 429,
   internal: 500,
   upstream_failed: 502,
   upstream_timeout: 504,
   storage_failed: 507,
 } as const;
 export type RefusalCode = keyof typeof REFUSAL_STATUS;
+
+const PASSING = new Set<RefusalCode>(['held', 'awaiting_approval', 'rate_limited', 'storage_failed']);
 
 export class Refusal extends Error {
   override readonly name = 'Refusal';
@@ -51,7 +54,6 @@ export class Refusal extends Error {
 
   /** These consume nothing, and the same call can succeed later. */
   get retryable(): boolean {
-    const waits = this.code === 'held' || this.code === 'awaiting_approval' || this.code === 'storage_failed';
-    return waits || this.extra.limit === 'concurrency';
+    return PASSING.has(this.code) || this.extra.limit === 'concurrency';
   }
 }

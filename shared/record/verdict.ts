@@ -27,5 +27,8 @@ export function isSettled(active: Counts): boolean {
 /** The verdict on a tree, from the part that is under a stop and the part that is not. */
 export function verdictOf(active: Counts, stopped: Counts, held: boolean): Verdict {
   if (!isSettled(active)) return held ? 'held' : 'running';
-  return stopped.nodes > 0 ? containmentOf(stopped) : 'finished';
+  if (stopped.nodes === 0) return 'finished';
+  const containment = containmentOf(stopped);
+  // A stop on a part says nothing of the credentials that the rest still holds.
+  return containment !== 'stopping' && usableCredentials(active) > 0 ? 'finished' : containment;
 }

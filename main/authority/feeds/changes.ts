@@ -26,7 +26,7 @@ export async function followChanges(
   const feed = new Feed(services, stream);
   ledger.on('committed', feed.note).on('failed', feed.spoil);
   try {
-    await feed.run(await positionOf(services, cursor));
+    await feed.run(await positionOf(services, stream, cursor));
   } finally {
     ledger.off('committed', feed.note).off('failed', feed.spoil);
   }
@@ -46,7 +46,9 @@ class Feed {
   }
 
   readonly note = (changes: Map<Operation, Change[]>, entries: StoredEntry[]): void => {
-    for (const [operation, rows] of changes) this.#backlog.add(operation, rows);
+    for (const [operation, rows] of changes)
+      if (this.#stream.sees(operation)) this.#backlog.add(operation, rows);
+    if (this.#stream.owner !== undefined) return;
     for (const entry of entries) {
       const event = entry.stream === JOURNAL_STREAM ? (readEntry(entry) as JournalEvent) : undefined;
       if (event?.type === 'task-pushed') this.#pushed.push({ server: event.server, taskId: event.taskId });
@@ -59,9 +61,10 @@ class Feed {
   async run(position: number | undefined): Promise<void> {
     const { ledger } = this.#services;
     for (const id of await ledger.store.changedAfter(position ?? 0)) {
-      await ledger.read(id, (operation) =>
-        this.#backlog.add(operation, changedAfter(operation, position ?? 0)),
-      );
+      await ledger.read(id, (operation) => {
+        if (this.#stream.sees(operation))
+          this.#backlog.add(operation, changedAfter(operation, position ?? 0));
+      });
     }
     for (let reset = position === undefined; !this.#stream.signal.aborted; reset = false) {
       // A heartbeat says that the reader is current, so it must rest on the database, too.
@@ -78,10 +81,10 @@ class Feed {
   }
 
   #sendPage(reset: boolean): void {
-    const { ledger, authorityId } = this.#services;
+    const { ledger } = this.#services;
     this.#stream.reauthenticate();
     const page = this.#backlog.takePage();
-    const cursor = page.remaining === 0 ? cursorAt(authorityId, ledger.head) : undefined;
+    const cursor = page.remaining === 0 ? cursorAt(this.#services, this.#stream, ledger.head) : undefined;
     const pushed = this.#pushed.length > 0 ? this.#pushed.splice(0) : undefined;
     const message = {
       reset: reset || undefined,
@@ -95,7 +98,8 @@ class Feed {
   }
 
   #changedAgents(): Changes['agents'] {
-    if (performance.now() - this.#agents.at < AGENTS_EVERY_MS) return undefined;
+    if (this.#stream.owner !== undefined || performance.now() - this.#agents.at < AGENTS_EVERY_MS)
+      return undefined;
     const rows = agentRows(this.#services);
     const before = this.#agents.text;
     this.#agents = { text: JSON.stringify(rows), at: performance.now() };

@@ -2,12 +2,16 @@ import { HEARTBEAT_MS } from '../../../shared/protocol/rows.ts';
 import type { EventStream } from '../api/event-stream.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Services } from '../services.ts';
+import { sha256 } from '../../audit/chain.ts';
 
+/** Someone who sees only their own operations gets cursors of their own, so a change of role resets them. */
 export function cursorAt(
-  authorityId: string,
+  { authorityId }: Services,
+  { owner }: EventStream<never>,
   { position, hash }: { position: number; hash: string },
 ): string {
-  return `${authorityId}.${position}.${hash.slice(0, 16)}`;
+  const view = owner === undefined ? '' : `-${sha256(owner).slice(0, 8)}`;
+  return `${authorityId}${view}.${position}.${hash.slice(0, 16)}`;
 }
 
 /**
@@ -15,13 +19,14 @@ export function cursorAt(
  * so a store that was restored and has since grown to the same length is noticed too.
  */
 export async function positionOf(
-  { authorityId, ledger }: Services,
+  services: Services,
+  stream: EventStream<never>,
   cursor = '',
 ): Promise<number | undefined> {
   const position = Number(cursor.split('.')[1]);
   if (!Number.isSafeInteger(position)) return undefined;
-  const [entry] = await ledger.store.follow(position - 1, 1);
-  return entry && cursorAt(authorityId, entry) === cursor ? position : undefined;
+  const [entry] = await services.ledger.store.follow(position - 1, 1);
+  return entry && cursorAt(services, stream, entry) === cursor ? position : undefined;
 }
 
 /** Resolves at the next commit, at the next heartbeat, or when the reader has gone. */

@@ -4,6 +4,7 @@ import type { Entry } from '../../audit/chain.ts';
 import { publishEntry } from '../ledger/stream.ts';
 import type { Services } from '../services.ts';
 import { cursorAt, nextCommit, positionOf } from './cursor.ts';
+import { isOperationId } from '../ids.ts';
 
 const PAGE = 500;
 
@@ -13,14 +14,17 @@ export async function followEvents(
   stream: EventStream<Entry>,
   cursor?: string,
 ): Promise<void> {
-  const { ledger, authorityId } = services;
-  let position = (await positionOf(services, cursor)) ?? 0;
+  const { ledger } = services;
+  let position = (await positionOf(services, stream, cursor)) ?? 0;
   while (!stream.signal.aborted) {
     const entries = await ledger.store.follow(position, PAGE);
     stream.reauthenticate();
-    if (entries.length === 0) stream.comment();
+    stream.comment();
     for (const entry of entries) {
-      stream.send(publishEntry(entry), cursorAt(authorityId, entry));
+      const visible =
+        stream.owner === undefined ||
+        (isOperationId(entry.stream) && (await ledger.read(entry.stream, (each) => stream.sees(each))));
+      if (visible) stream.send(publishEntry(entry), cursorAt(services, stream, entry));
       position = entry.position;
       if (stream.congested) await stream.drained();
     }
