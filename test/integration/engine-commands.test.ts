@@ -137,6 +137,7 @@ test('a plain agent is answered and cancelled, and an unseen question or descend
     nodes: [{ cessation: 'unconfirmed' }, { cessation: 'unconfirmed' }],
   });
 
+  expect((await belay('sources', 'test', agent.url)).json.listing.works).toBe('yes');
   await belay('start', 'Billing', '--text', 'Refund 40');
   expect(agent.started.at(-1).text).toBe('Refund 40');
   expect((await belay('watch', 'billing', asking.id)).json.state).toBe('completed');

@@ -3,6 +3,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync, 
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { connectionOf } from '../../main/console/sources/sources.ts';
 import { ADMIN_TOKEN } from '../support/authority.ts';
 import { openPage, relayedAuthority, startBelay, tempHome } from '../support/engine.ts';
 import { plainAgent } from '../support/plain-console.ts';
@@ -23,6 +24,11 @@ test('an authority is recognised as pasted, once, and its token stays in a priva
   await page.close();
   for (const file of ['outbox.db', 'cache.db'])
     expect(readFileSync(join(home, file), 'latin1')).not.toContain(ADMIN_TOKEN);
+});
+
+test('a secret is refused for plain HTTP beyond loopback, before anything is sent', () => {
+  expect(() => connectionOf({ url: 'http://belay.example.com', token: 'secret' })).toThrow(/plain HTTP/);
+  expect(connectionOf({ url: 'belay.example.com', token: 'secret' }).url).toBe('https://belay.example.com/');
 });
 
 test('the tree follows the authority, and goes when its source is removed', async () => {

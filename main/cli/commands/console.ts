@@ -41,6 +41,16 @@ function withReason(command: Command): Command {
   return command.requiredOption('--reason <text>', 'why, for the record').option('--yes', 'ask no questions');
 }
 
+function withConnection(command: Command): Command {
+  return command
+    .option('--token-env <variable>', 'the environment variable that holds its bearer token')
+    .option('--settings <file>', 'connection settings of an A2A server, as JSON')
+    .option(
+      '--secret-env <name=variable...>',
+      'environment variables that hold the secrets of those settings',
+    );
+}
+
 function parseTime(text: string): number {
   const time = Date.parse(text);
   if (!/^\d{4}-\d\d-\d\d/.test(text) || Number.isNaN(time)) {
@@ -56,21 +66,16 @@ function addSourceCommands(program: Command): void {
     'Add, list and remove authorities and A2A servers',
     'belay sources list',
   );
-  define(
-    group,
-    'add',
-    'Add a source, or give it a new token',
-    'belay sources add https://belay.example.com --name prod --token-env BELAY_TOKEN',
-  )
+  const add = 'belay sources add https://belay.example.com --name prod --token-env BELAY_TOKEN';
+  withConnection(define(group, 'add', 'Add a source, or give it a new token', add))
     .argument('<url>', 'an authority, an A2A server or its agent card')
     .option('--name <name>', 'what to call it')
-    .option('--token-env <variable>', 'the environment variable that holds its bearer token')
-    .option('--settings <file>', 'connection settings of an A2A server, as JSON')
-    .option(
-      '--secret-env <name=variable...>',
-      'the environment variables that hold the secrets for those settings',
-    )
     .action(run(load.sources, (it, session, command, url) => it.add(session, command, url, command.opts())));
+  withConnection(
+    define(group, 'test', 'Say what works on an A2A server', 'belay sources test localhost:8000'),
+  )
+    .argument('<url>', 'the server or its agent card')
+    .action(run(load.sources, (it, _session, command, url) => it.test(command, url, command.opts())));
   define(group, 'list', 'List the sources, with the age of their data', 'belay sources list --json').action(
     run(load.sources, (it, session, command) => it.list(session, command)),
   );

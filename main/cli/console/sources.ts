@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { Command } from 'commander';
+import type { NewSource } from '../../../shared/console/contract.ts';
 import type { Json, Source } from '../../../shared/console/rows.ts';
 import * as words from '../../../shared/console/wording.ts';
 import { dataAge } from '../../../shared/console/wording-time.ts';
@@ -53,20 +54,43 @@ async function readSettings(file: string): Promise<Record<string, Json>> {
   }
 }
 
+async function newSource(url: string, options: AddOptions): Promise<NewSource> {
+  return {
+    url,
+    name: options.name,
+    token: options.tokenEnv && fromEnvironment(options.tokenEnv),
+    settings: options.settings ? await readSettings(options.settings) : undefined,
+    secrets: Object.fromEntries((options.secretEnv ?? []).map(secretFrom)),
+  };
+}
+
 export async function add(
   session: Session,
   command: Command,
   url: string,
   options: AddOptions,
 ): Promise<void> {
-  const source = await session.call('addSource', {
-    url,
-    name: options.name,
-    token: options.tokenEnv && fromEnvironment(options.tokenEnv),
-    settings: options.settings ? await readSettings(options.settings) : undefined,
-    secrets: Object.fromEntries((options.secretEnv ?? []).map(secretFrom)),
-  });
+  const source = await session.call('addSource', await newSource(url, options));
   print(command, source, () => describeSources([source]));
+}
+
+export async function test(command: Command, url: string, options: AddOptions): Promise<void> {
+  const [{ testConnection }, { a2aConnection }, { connectionOf }] = await Promise.all([
+    import('../../a2a/connection-test.ts'),
+    import('../../console/sources/plain/kind.ts'),
+    import('../../console/sources/sources.ts'),
+  ]);
+  const report = await testConnection(a2aConnection(connectionOf(await newSource(url, options))));
+  const checks = (['listing', 'streaming', 'push', 'cancel'] as const).map((name) => [
+    name,
+    report[name].works,
+    report[name].detail,
+  ]);
+  print(command, report, () => [
+    `${clip(report.name)}: ${report.protocol}`,
+    report.signature,
+    ...table(['CHECK', 'WORKS', ''], checks),
+  ]);
 }
 
 export async function list(session: Session, command: Command): Promise<void> {

@@ -20,7 +20,12 @@ function pastedToken(pasted: string): string {
   throw new Error('The token has a line break, or another character that HTTP cannot carry.');
 }
 
-function connectionOf({ url: pasted, token = '', settings = {}, secrets = {} }: NewSource): Connection {
+export function connectionOf({
+  url: pasted,
+  token = '',
+  settings = {},
+  secrets = {},
+}: NewSource): Connection {
   const url = pastedUrl(pasted);
   const bearer = pastedToken(token);
   const all = bearer ? { ...secrets, token: bearer } : secrets;

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Action } from '../../../../shared/console/actions.ts';
 import type { Source as SourceRow } from '../../../../shared/console/rows.ts';
 import type { Role } from '../../../../shared/protocol/fields.ts';
@@ -25,6 +26,7 @@ const COMMANDS = [
   'compensate',
 ] as const;
 const ACTIONS: Record<Role, readonly Action['kind'][]> = {
+  owner: OWNERS,
   viewer: OWNERS,
   approver: [...DECISIONS, ...OWNERS],
   commander: COMMANDS,
@@ -84,6 +86,8 @@ export class AuthoritySource implements Source {
       for await (const message of this.#client.follow('changes', options)) {
         signal.throwIfAborted();
         this.#context.publish(toBatch(changes.parse(message)));
+        // Pages that have already arrived would otherwise follow one another, and keep a stop waiting.
+        await nextTurn();
       }
       throw new Error('it closed the connection');
     } catch (error) {
