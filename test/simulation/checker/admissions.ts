@@ -17,8 +17,11 @@ export function checkAdmission(context, exchange) {
   const node = run?.node ?? model.nodeOf(exchange);
   checkStanding(context, name, node, since);
   if (name !== 'decide') checkHolds(context, name, node, since);
-  // A replayed delegation repeats a grant that its run was already given, and the run may have ended since.
-  if (run) checkRun(context, exchange, run, name === 'delegate' ? firstArrived : since);
+  // A replayed delegation repeats a grant that was already given. Its run may have ended since, and a
+  // quarantine does not stop settled work. Any use of that grant is judged by itself.
+  const grantedSince = name === 'delegate' ? firstArrived : since;
+  checkQuarantines(context, name, node, grantedSince);
+  if (run) checkRun(context, exchange, run, grantedSince);
 }
 
 function checkRenewals(context, exchange) {
@@ -26,6 +29,7 @@ function checkRenewals(context, exchange) {
     if (exchange.reply.refused.some(({ item }) => item === token)) continue;
     const { run } = context.model.holders.get(token);
     checkStanding(context, 'a renewal', run.node, exchange.arrived);
+    checkQuarantines(context, 'a renewal', run.node, exchange.arrived);
     checkRun(context, exchange, run, exchange.arrived);
   }
 }
@@ -35,11 +39,19 @@ function checkStanding({ model, history, expect, reach }, name, node, since) {
   for (const above of lineage(node)) {
     const what = `${name} succeeded for ${node.id}, though ${above.id}`;
     expect(!model.wasTold('stopped', above.id, since), 1, `${what} was stopped`);
-    expect(model.quarantinesOf(above, since).length === 0, 'quarantine', `${what} is a quarantined agent's`);
     const expired = model.wasTold('expired', above.id, since) || clock.least >= model.latestExpiry(above);
     expect(!expired, 'expiry', `${what} had expired`);
     if (history.possible(above.id, 'stop').length > 0) reach(`${name} wins a race with a stop`);
   }
+}
+
+function checkQuarantines({ model, expect }, name, node, since) {
+  const reached = lineage(node).find((above) => model.quarantinesOf(above, since).length > 0);
+  expect(
+    !reached,
+    'quarantine',
+    `${name} succeeded for ${node?.id}, though ${reached?.agent} was quarantined`,
+  );
 }
 
 function checkHolds(context, name, node, since) {
