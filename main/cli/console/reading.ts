@@ -60,7 +60,7 @@ function describeRequest(request: Approval & { unsent?: OutboxRow }): string[] {
   const { proposal, deadline, unsent, willSend = {} } = request;
   const now = Date.now();
   const field = (name: string, value: string | undefined): string[] =>
-    value ? [`  ${name.padEnd(9)} ${value}`] : [];
+    value ? [`  ${name.padEnd(10)} ${value}`] : [];
   return [
     `${request.id}  ${request.chain.join(' > ')} (${request.level}), asked ${ago(request.askedAt, now)}`,
     // Each of the agent's lines is marked, so that it cannot pass for one of Belay's.
