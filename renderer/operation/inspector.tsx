@@ -92,7 +92,7 @@ export function Inspector({ operation, nodeId }: { operation: Operation; nodeId:
         </div>
         <Block className="muted" text={`${node.title} · depth ${lineage(task).length - 1}`} />
         {node.stoppedAt !== undefined && <Containment node={node} />}
-        {node.orphan && (
+        {node.orphan && node.stoppedAt === undefined && (
           <p className="callout tone-warn">Still running, although its parent’s task has ended.</p>
         )}
         <Holds operation={operation} nodeId={nodeId} />

@@ -12,7 +12,7 @@ const PROBLEMS_SHOWN = 3;
 const EFFECTS_SHOWN = 3;
 export const UNFOLD_STEP = 25;
 /** Tasks open by themselves until the scene has this many items, or more on the way to a problem. */
-const OPEN_BUDGET = { usual: 16, problem: 64 };
+const OPEN_BUDGET = { usual: 16, problem: 120 };
 
 interface Placed {
   key: string;

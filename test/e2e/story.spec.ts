@@ -54,6 +54,9 @@ test('decisions made offline, after a restart, each arrive once', async ({ demo,
   await operator.button('Approve').click();
   await expect(operator.steps).toHaveText([/Approved on this device/, /Not yet sent/, /Not yet/]);
   await operator.openRequest('Refund order 90112');
+  await operator.request.getByLabel('Reason').fill('A slip of the hand');
+  await operator.button('Reject').click();
+  await operator.button('Withdraw').nth(1).click();
   await operator.button('Approve').click();
   await expect(operator.queue.getByRole('button', { name: 'Withdraw' })).toHaveCount(2);
 
