@@ -19,3 +19,9 @@ export function safeBlock(text: string): string {
       character === '\n' || character === '\t' ? character : escape(character),
     );
 }
+
+/** JSON for a terminal or a file. `JSON.stringify` leaves C1 controls and bidirectional marks raw. */
+export function safeJson(value: unknown): string {
+  const unit = (half: string): string => `\\u${half.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value).replace(HIDDEN, (character) => character.split('').map(unit).join(''));
+}
