@@ -4,6 +4,7 @@ import { digestOf } from './chain.ts';
 import type { Entry } from './chain.ts';
 
 export const HEAD_TYPE = 'belay-head+jwt';
+export const RECEIPT_TYPE = 'belay-receipt+jwt';
 
 /** What the authority signs of a record. */
 export interface Head {
@@ -12,16 +13,18 @@ export interface Head {
   hash: string;
 }
 
+export interface VerifiedHead extends Head {
+  keyId: string;
+  signedAt: number;
+}
+
 export interface SignedRecord {
   events: Entry[];
   head: string;
 }
 
 /** Needs no network. Throws, naming the first entry that was changed, removed, moved or cut off. */
-export async function verifyRecord(
-  record: SignedRecord,
-  keys: JSONWebKeySet,
-): Promise<Head & { keyId: string }> {
+export async function verifyRecord(record: SignedRecord, keys: JSONWebKeySet): Promise<VerifiedHead> {
   const options = { typ: HEAD_TYPE, algorithms: ['Ed25519'] };
   const { payload: head, protectedHeader } = await jwtVerify<Head>(
     record.head,
@@ -34,7 +37,7 @@ export async function verifyRecord(
       throw new Error(`Entry ${seq} is missing or out of place.`);
     }
     if (digestOf(link) !== hash) throw new Error(`Entry ${seq} was changed.`);
-    if (erasable && digestOf(erasable) !== link.erasableDigest) {
+    if (erasable !== undefined && digestOf(erasable) !== link.erasableDigest) {
       throw new Error(`The arguments in entry ${seq} were changed.`);
     }
     previous = hash;
@@ -48,5 +51,6 @@ export async function verifyRecord(
     length: head.length,
     hash: head.hash,
     keyId: protectedHeader.kid ?? '',
+    signedAt: (head.iat ?? 0) * 1000,
   };
 }

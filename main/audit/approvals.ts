@@ -1,0 +1,53 @@
+import type { Decision, Effect, OutboxRow } from '../../shared/console/rows.ts';
+import type { RequestRow } from '../../shared/protocol/rows.ts';
+import type { DecisionSignature, ReportFile } from './report-file.ts';
+
+/** One person's answer to a request, or a request that nobody answered. */
+export interface ApprovalLine {
+  request: RequestRow;
+  /** The plain server that asked, where no authority recorded it. */
+  server?: string;
+  decision?: Decision;
+  signature?: DecisionSignature['state'];
+  /** When the agent took the answer, or the plain server acknowledged it. */
+  deliveredAt?: number;
+  effect?: Effect;
+}
+
+export function approvalsOf({ findings, unsigned }: ReportFile, effects: Effect[]): ApprovalLine[] {
+  const effectsById = new Map(effects.map((effect) => [effect.id, effect]));
+  const governed = findings.operations.flatMap(({ requests, signatures }) => {
+    const states = new Map(
+      signatures.map(({ requestId, device, state }) => [`${requestId} ${device}`, state]),
+    );
+    return requests.flatMap((request) =>
+      decisionsOn(request).map((decision) => ({
+        request,
+        decision,
+        signature: states.get(`${request.id} ${decision?.device}`),
+        deliveredAt: decision && request.resumedAt,
+        effect: effectsById.get(request.effectId ?? ''),
+      })),
+    );
+  });
+  const sent = new Map(unsigned.actions.flatMap(deliveredDecision));
+  const plain = unsigned.observed.flatMap(({ source, approvals }) =>
+    approvals.map((request) => {
+      const own = sent.get(request.id);
+      return { request, server: source.name, decision: own ?? request.decision, deliveredAt: own?.at };
+    }),
+  );
+  return [...governed, ...plain].sort((one, other) => one.request.askedAt - other.request.askedAt);
+}
+
+/** The approval that meets a quorum is both among the approvals and the decision. */
+function decisionsOn({ approvals = [], decision }: RequestRow): (Decision | undefined)[] {
+  const all = decision && decision.answer !== 'approve' ? [...approvals, decision] : approvals;
+  return all.length > 0 ? all : [undefined];
+}
+
+function deliveredDecision({ action, state, createdAt, updatedAt }: OutboxRow): [string, Decision][] {
+  if (state !== 'delivered' || !('requestId' in action)) return [];
+  const { kind: answer, text } = action;
+  return [[action.requestId, { answer, text, by: 'this console', decidedAt: createdAt, at: updatedAt }]];
+}

@@ -1,0 +1,221 @@
+import { stringify } from 'csv-stringify/sync';
+import { safeLine } from '../../shared/console/untrusted-text.ts';
+import { verdictReasons } from '../../shared/console/wording-verdict.ts';
+import {
+  cancellationEvidence,
+  cessationEvidence,
+  credentialEvidence,
+  reconciliationEvidence,
+} from './evidence.ts';
+import { openItemsOf } from './open-items.ts';
+import type { Overview } from './overview.ts';
+import { isoTime, OUTCOMES, subjectWords } from './report-words.ts';
+import { timelineOf } from './timeline.ts';
+
+const TEXT_COLUMNS = ['kind', 'basis', 'operation', 'id', 'parent', 'agent', 'what', 'state'] as const;
+const FACT_COLUMNS = ['cancellation', 'credentials', 'cessation', 'reconciliation', 'by', 'device'] as const;
+const TIME_COLUMNS = ['time', 'decided', 'delivered', 'executed'] as const;
+const COLUMNS = [...TEXT_COLUMNS, ...FACT_COLUMNS, ...TIME_COLUMNS, 'detail'] as const;
+
+type Row = {
+  [Column in (typeof COLUMNS)[number]]?:
+    | (Column extends (typeof TIME_COLUMNS)[number] ? number : string)
+    | null;
+} & { kind: string; basis: 'signed' | 'unsigned' | 'plain-server' };
+
+// Where the list separator is a semicolon, a spreadsheet starts a new cell after each one, quoted or not.
+const FORMULA_START = /(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;
+
+function cell(value: string | number | null | undefined): string {
+  if (typeof value === 'number') return isoTime(value);
+  return safeLine(value ?? '').replace(FORMULA_START, "$1'");
+}
+
+/** One table, whose `kind` column tells its sections apart. */
+export function* renderCsv(overview: Overview): Generator<string> {
+  const options = { record_delimiter: 'windows' } as const;
+  // Without the byte order mark, Excel reads UTF-8 as another encoding.
+  yield stringify([[...COLUMNS]], { ...options, bom: true });
+  for (const section of [summary, open, tasks, effects, approvals, unsigned, timeline]) {
+    for (const row of section(overview))
+      yield stringify([COLUMNS.map((column) => cell(row[column]))], options);
+  }
+}
+
+function* summary(overview: Overview): Generator<Row> {
+  const { subject, findings, unsigned: rest } = overview.file;
+  yield {
+    kind: 'verdict',
+    basis: overview.plainTasks > 0 ? 'plain-server' : 'signed',
+    what: subjectWords(subject),
+    state: overview.verdict,
+    time: rest.madeAt,
+    detail: verdictReasons(overview).join(' '),
+  };
+  for (const detail of rest.conflicts) yield { kind: 'conflict', basis: 'unsigned', detail };
+  for (const { id, agent, title, verdict, owner, receipts, refusedSinceStop } of findings.operations) {
+    const base = { basis: 'signed', operation: id } as const;
+    yield {
+      ...base,
+      kind: 'operation',
+      id,
+      agent,
+      what: title,
+      state: verdict,
+      by: owner,
+      time: receipts[0]?.at,
+    };
+    for (const { at, by, scopes, expiresAt } of receipts) {
+      yield {
+        ...base,
+        kind: 'receipt',
+        what: scopes.join(' '),
+        by,
+        time: at,
+        detail: `Until ${isoTime(expiresAt)}`,
+      };
+    }
+    for (const { at, nodeId, count, ...refused } of refusedSinceStop) {
+      yield { ...base, ...refused, kind: 'refused', parent: nodeId, what: String(count), time: at };
+    }
+  }
+}
+
+function* open(overview: Overview): Generator<Row> {
+  for (const { id, words, what, next, task, signed } of openItemsOf(overview)) {
+    const basis = signed ? 'signed' : task ? 'plain-server' : 'unsigned';
+    yield {
+      kind: 'open',
+      basis,
+      operation: task?.operationId,
+      id,
+      agent: task?.agent,
+      what,
+      state: words.label,
+      detail: next,
+    };
+  }
+}
+
+function* tasks(overview: Overview): Generator<Row> {
+  for (const task of overview.tasks.values()) {
+    const { id, agent, state, cancellation, credentials, cessation } = task;
+    const evidence = [cancellationEvidence(task), credentialEvidence(task), cessationEvidence(task)];
+    yield {
+      kind: 'task',
+      basis: task.level === 'observed' ? 'plain-server' : 'signed',
+      operation: task.operationId,
+      id,
+      parent: task.parentId,
+      agent,
+      what: task.title,
+      state,
+      cancellation,
+      credentials,
+      cessation,
+      by: task.attestation?.by,
+      time: task.createdAt,
+      detail: evidence.filter(Boolean).join(' '),
+    };
+  }
+}
+
+function* effects(overview: Overview): Generator<Row> {
+  for (const effect of overview.effects) {
+    const evidence = [
+      effect.scope,
+      JSON.stringify(effect.args),
+      effect.detail,
+      reconciliationEvidence(effect),
+    ];
+    yield {
+      kind: 'effect',
+      basis: 'signed',
+      operation: effect.operationId,
+      id: effect.id,
+      parent: effect.nodeId,
+      agent: effect.agent,
+      what: effect.action,
+      state: OUTCOMES[effect.state],
+      reconciliation: effect.reconciliation?.state,
+      by: effect.reconciliation?.by,
+      time: effect.declaredAt,
+      executed: effect.startedAt,
+      detail: evidence.filter(Boolean).join(' '),
+    };
+  }
+}
+
+function* approvals(overview: Overview): Generator<Row> {
+  for (const { request, server, decision, deliveredAt, effect } of overview.approvals) {
+    yield {
+      kind: 'approval',
+      basis: server === undefined ? 'signed' : 'plain-server',
+      operation: request.operationId,
+      id: request.id,
+      parent: request.nodeId,
+      agent: request.agent,
+      what: request.question,
+      state: decision?.answer ?? request.state,
+      by: decision?.by,
+      device: decision?.device,
+      time: request.askedAt,
+      decided: decision?.decidedAt,
+      delivered: deliveredAt,
+      executed: effect?.startedAt,
+      detail: decision?.text,
+    };
+  }
+}
+
+function* unsigned(overview: Overview): Generator<Row> {
+  for (const { at, nodeId, method, path, status, bytes, complete, refused } of overview.file.unsigned
+    .access) {
+    const task = overview.tasks.get(nodeId);
+    yield {
+      kind: 'gateway',
+      basis: 'unsigned',
+      operation: task?.operationId,
+      parent: nodeId,
+      agent: task?.agent,
+      what: `${method} ${path}`,
+      state: refused ? 'refused' : complete === false ? 'cut' : 'served',
+      time: at,
+      detail: refused ?? `Status ${status}, ${bytes ?? 0} bytes`,
+    };
+  }
+  for (const { id, operationId, kind, subject, state, createdAt, updatedAt, detail } of overview.file.unsigned
+    .actions) {
+    const delivered = state === 'delivered' ? updatedAt : undefined;
+    const what = `${kind}: ${subject}`;
+    yield {
+      kind: 'console-action',
+      basis: 'unsigned',
+      operation: operationId,
+      id,
+      what,
+      state,
+      time: createdAt,
+      delivered,
+      detail,
+    };
+  }
+}
+
+function* timeline(overview: Overview): Generator<Row> {
+  for (const { at, seq, operationId, nodeId, type, text, by, turn } of timelineOf(overview)) {
+    yield {
+      kind: 'event',
+      basis: seq === undefined ? 'plain-server' : 'signed',
+      operation: operationId,
+      id: seq?.toString(),
+      parent: nodeId,
+      agent: overview.tasks.get(nodeId ?? '')?.agent,
+      what: type,
+      state: turn,
+      by,
+      time: at,
+      detail: text,
+    };
+  }
+}

@@ -1,0 +1,41 @@
+import type { Effect, TreeNode } from '../../shared/console/rows.ts';
+import { CREDENTIAL_WORDS, plural } from '../../shared/console/wording.ts';
+import { utc } from './report-words.ts';
+
+/** What each fact rests on: shorter than in the console, since it fills a column, and in UTC. */
+
+export function cancellationEvidence({ cancelAttempt: attempt }: TreeNode): string {
+  if (!attempt) return '';
+  const tries = attempt.tries > 1 ? `, ${plural(attempt.tries, 'try', 'tries')}` : '';
+  return `${utc(attempt.at)}${tries}. ${attempt.detail}`.trim();
+}
+
+export function credentialEvidence({ credentialRows = [] }: TreeNode): string {
+  return credentialRows
+    .map(({ name, state, evidence, expiresAt }) => {
+      const until = state === 'expiring' && expiresAt !== undefined ? `, ${utc(expiresAt)}` : '';
+      return `${name}: ${CREDENTIAL_WORDS[state].label.toLowerCase()}${until}. ${evidence ?? ''}`.trim();
+    })
+    .join(' ');
+}
+
+export function cessationEvidence(task: TreeNode): string {
+  const { cessation, attestation, returnedAt, lastHeardAt, level } = task;
+  if (cessation === 'attested' && attestation) {
+    return `Only on the word of ${attestation.by}, ${utc(attestation.at)}: “${attestation.reason}”`;
+  }
+  if (cessation === 'confirmed') {
+    return returnedAt === undefined ? 'Its grant was not claimed.' : `Work returned ${utc(returnedAt)}.`;
+  }
+  if (level !== 'guarded')
+    return `A ${level === 'proxied' ? 'proxy' : 'plain server'} cannot show that work ended.`;
+  if (lastHeardAt !== undefined) return `Last heard from ${utc(lastHeardAt)}.`;
+  return returnedAt === undefined
+    ? ''
+    : `Its report of ${utc(returnedAt)} does not confirm that all work ended.`;
+}
+
+export function reconciliationEvidence({ reconciliation: act }: Effect): string {
+  if (!act) return '';
+  return `${act.by}, ${utc(act.at)}: “${act.reason}”${act.operationId ? ` See ${act.operationId}.` : ''}`;
+}

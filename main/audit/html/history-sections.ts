@@ -1,0 +1,167 @@
+import * as words from '../../../shared/console/wording.ts';
+import type { AccessRow } from '../../../shared/protocol/rows.ts';
+import type { ApprovalLine } from '../approvals.ts';
+import type { Overview } from '../overview.ts';
+import { elapsed } from '../report-words.ts';
+import { timelineOf } from '../timeline.ts';
+import type { Moment } from '../timeline.ts';
+import { aside, badge, code, leftOut, markup, serverWord, table, time } from './markup.ts';
+import type { Markup, Part } from './markup.ts';
+import { agentOf } from './work-sections.ts';
+
+const WHOLE_TIMELINE = 150;
+const MOMENTS_OF_A_TYPE = 8;
+const GATEWAY_ROWS = 50;
+
+const SIGNATURES = {
+  verified: 'Signature verified.',
+  erased: 'Signature erased by retention.',
+  'no-key': "Signature not checked: the device's key was not available.",
+};
+const UNANSWERED = {
+  waiting: 'Not decided yet',
+  answered: 'Answered elsewhere',
+  expired: 'Nobody decided in time',
+  closed: 'Closed unanswered',
+};
+
+export function approvals(overview: Overview): Markup {
+  return table({
+    columns: { Request: 33, 'Who, on which device': 28, Decided: 13, Delivered: 13, Executed: 13 },
+    rows: overview.approvals,
+    cells: (line) => [asked(line), answered(line), ...approvalTimes(line)],
+    empty: 'Nobody was asked for a decision.',
+  });
+}
+
+function asked({ request: { agent, question, proposal, askedAt }, server }: ApprovalLine): Part {
+  return [
+    markup`<b>${agent}</b> ${question}`,
+    aside(proposal && code(`${proposal.action} ${JSON.stringify(proposal.args)}`)),
+    aside(['Asked ', time(askedAt), ' ', server && serverWord(server)]),
+  ];
+}
+
+function answered({ request, decision, signature }: ApprovalLine): Part {
+  if (!decision) return UNANSWERED[request.state];
+  return [
+    markup`<b>${words.ANSWER_GIVEN[decision.answer]}</b> by ${decision.by}`,
+    aside(decision.text && `“${decision.text}”`),
+    aside(decision.device && ['Device ', code(decision.device)]),
+    aside([signature && SIGNATURES[signature], !request.decision && signature && ' The quorum was not met.']),
+  ];
+}
+
+function approvalTimes({ decision, server, deliveredAt, effect }: ApprovalLine): Part[] {
+  const unseen = server === undefined ? '–' : 'Cannot be seen';
+  return [
+    [time(decision?.decidedAt), aside(decision && !server && ['Recorded ', time(decision.at)])],
+    time(deliveredAt),
+    effect ? [time(effect.startedAt), aside(words.EFFECT_WORDS[effect.state].label)] : unseen,
+  ];
+}
+
+export function refusals({ file }: Overview): Markup {
+  return table({
+    columns: { Logged: 20, Agent: 20, Attempts: 10, 'The last of them': 50 },
+    rows: file.findings.operations
+      .flatMap((each) => each.refusedSinceStop)
+      .sort((one, other) => one.at - other.at),
+    cells: ({ at, agent, count, detail }) => [time(at), agent, words.formatCount(count), detail],
+    empty: 'None is on record.',
+  });
+}
+
+export function gateway({ file, tasks }: Overview): Markup {
+  const { access } = file.unsigned;
+  const served = access.filter(({ refused }) => !refused);
+  const bytes = served.reduce((sum, row) => sum + (row.bytes ?? 0), 0);
+  const totals = `${words.plural(served.length, 'call')} served, ${words.plural(bytes, 'byte')} in all, and ${words.formatCount(access.length - served.length)} refused. The latest come first.`;
+  return markup`${access.length > 0 && markup`<p class="lead">${totals}</p>`}${table({
+    columns: { Time: 20, Agent: 17, Call: 39, Result: 24 },
+    rows: access.toSorted((one, other) => other.at - one.at),
+    cells: (row) => [
+      time(row.at),
+      agentOf(tasks.get(row.nodeId)),
+      code(`${row.method} ${row.path}`),
+      result(row),
+    ],
+    empty: 'The access log has no call. Retention erases it, and it never sees what bypasses the gateway.',
+    limit: GATEWAY_ROWS,
+  })}`;
+}
+
+function result({ refused, status, bytes = 0, complete }: AccessRow): string {
+  if (refused) return `Refused: ${refused}`;
+  return `${status}, ${words.plural(bytes, 'byte')}${complete === false ? ', cut off' : ''}`;
+}
+
+export function notes({ file }: Overview): Markup {
+  return table({
+    columns: { Time: 20, By: 25, Note: 55 },
+    rows: file.findings.operations.flatMap((operation) => operation.notes),
+    cells: ({ at, by, text }) => [
+      time(at),
+      by,
+      text.split(/\r?\n/).map((line) => markup`<div>${line}</div>`),
+    ],
+    empty: 'None.',
+  });
+}
+
+export function consoleActions({ file }: Overview): Markup {
+  return table({
+    columns: { Ordered: 20, Action: 48, State: 32 },
+    rows: file.unsigned.actions,
+    cells: (row) => [
+      time(row.createdAt),
+      [
+        markup`<b>${words.ACTION_NAMES[row.kind]}</b> ${row.subject}`,
+        aside('reason' in row.action && `“${row.action.reason}”`),
+      ],
+      [badge(words.outboxWords(row)), aside([time(row.updatedAt), ' ', row.detail])],
+    ],
+    empty: 'None.',
+  });
+}
+
+export function timeline(overview: Overview): Markup {
+  const all = timelineOf(overview);
+  const rows = all.length <= WHOLE_TIMELINE ? all : abridge(all);
+  const { operations, times } = overview.file.findings;
+  const sinceStop = (at: number): string =>
+    times.stoppedAt === null || at < times.stoppedAt ? '' : `+${elapsed(at - times.stoppedAt)}`;
+  const abridged =
+    rows.length < all.length &&
+    'Abridged to the first and last entries of each type, and those that changed the verdict.';
+  return markup`${abridged && markup`<p class="lead">${abridged}</p>`}${table({
+    columns: { Time: 18, 'After stop': 11, 'What happened': 63, Entry: 8 },
+    rows,
+    cells: ({ at, seq, text, turn, operationId }) => [
+      time(at),
+      sinceStop(at),
+      [
+        text,
+        ' ',
+        turn && turnBadge(turn),
+        seq === undefined ? serverWord('a plain server') : aside(operations.length > 1 && code(operationId)),
+      ],
+      seq,
+    ],
+    empty: 'Nothing happened in this period.',
+    limit: Infinity,
+  })}${leftOut(all.length - rows.length)}`;
+}
+
+/** Containment can rest on an attestation, so a turn never has the look of evidence. */
+function turnBadge(turn: NonNullable<Moment['turn']>): Markup {
+  if (turn === 'reopened') return badge(words.phrase('Reopened', 'bad', '!'));
+  return markup`<b>→&nbsp;${words.VERDICT_WORDS[turn].label}</b>`;
+}
+
+function abridge(moments: Moment[]): Moment[] {
+  const kinds = Map.groupBy(moments, ({ type, turn }) => turn ?? type);
+  const half = MOMENTS_OF_A_TYPE / 2;
+  const kept = new Set([...kinds.values()].flatMap((kind) => [...kind.slice(0, half), ...kind.slice(-half)]));
+  return moments.filter((moment) => kept.has(moment));
+}

@@ -1,0 +1,79 @@
+import type { TreeNode } from '../../../shared/console/rows.ts';
+import { safeLine } from '../../../shared/console/untrusted-text.ts';
+import { CONCERNS, concernWords } from '../../../shared/console/wording-concern.ts';
+import { taskWords } from '../../../shared/console/wording-node.ts';
+import {
+  CANCELLATION_WORDS,
+  CESSATION_WORDS,
+  CREDENTIAL_WORDS,
+  plural,
+} from '../../../shared/console/wording.ts';
+import type { Overview } from '../overview.ts';
+import { foldTree } from './fold-tree.ts';
+import type { TreeLine } from './fold-tree.ts';
+import { markup, shorten } from './markup.ts';
+import type { Markup, Part } from './markup.ts';
+
+const WIDTH = 860;
+const LINE = 26;
+const INDENT = 20;
+const BOX = 20;
+const LABELS_END = 470;
+const COLUMNS = [480, 600, 750];
+/** Generous, since no font can be measured here. Each label is clipped as well. */
+const CHARACTER = 6.8;
+
+const top = (line: number): number => (line + 1) * LINE;
+const left = (depth: number): number => 1 + depth * INDENT;
+
+export function treePicture({ tasks, stopped }: Overview): Markup {
+  const lines = foldTree(tasks);
+  const allStopped = stopped.nodes === tasks.size;
+  const headings = stopped.nodes > 0 ? ['Cancellation', 'Credentials', 'Cessation'] : ['State'];
+  const drawn = lines.map((line, index) => [
+    link(line, index),
+    'task' in line
+      ? taskLine(line.task, line.depth, index)
+      : foldLine(line.folded, line.depth, index, allStopped),
+  ]);
+  return markup`<figure><svg viewBox="0 0 ${WIDTH} ${top(lines.length)}" role="img" aria-label="The delegation tree of ${plural(tasks.size, 'task')}">
+<g class="quiet">${headings.map((heading, index) => markup`<text x="${COLUMNS[index]}" y="14">${heading}</text>`)}</g>
+${drawn}</svg></figure>`;
+}
+
+function link(line: TreeLine, index: number): Part {
+  if (line.parentLine === undefined) return undefined;
+  const reported = 'task' in line && line.task.reportedLink !== undefined;
+  const path = `M${left(line.depth) - INDENT / 2} ${top(line.parentLine) + BOX}V${top(index) + BOX / 2}H${left(line.depth)}`;
+  return markup`<path class="link${reported && ' reported'}" d="${path}"/>`;
+}
+
+function taskLine(task: TreeNode, depth: number, index: number): Markup {
+  const [x, y] = [left(depth), top(index)];
+  const width = LABELS_END - x;
+  const facts =
+    task.stoppedAt === undefined
+      ? [taskWords(task)]
+      : [
+          CANCELLATION_WORDS[task.cancellation],
+          CREDENTIAL_WORDS[task.credentials],
+          CESSATION_WORDS[task.cessation],
+        ];
+  const name = shorten(safeLine(task.agent), 24);
+  const room = Math.max(1, Math.floor(width / CHARACTER) - name.length - 3);
+  return markup`<g class="${facts.at(-1)?.tone}"><rect class="box${task.level === 'observed' && ' reported'}" x="${x}" y="${y}" width="${width}" height="${BOX}" rx="4"/></g>
+<clipPath id="line-${index}"><rect x="${x}" y="${y}" width="${width - 4}" height="${BOX}"/></clipPath>
+<text x="${x + 7}" y="${y + 14}" clip-path="url(#line-${index})"><tspan class="name">${name}</tspan><tspan dx="8">${shorten(safeLine(task.title), room)}</tspan></text>
+${facts.map(({ tone, mark, label }, column) => markup`<g class="${tone}"><text x="${COLUMNS[column]}" y="${y + 14}">${mark} ${label}</text></g>`)}\n`;
+}
+
+function foldLine(tally: number[], depth: number, index: number, underStop: boolean): Markup {
+  const count = tally.reduce((sum, each) => sum + each);
+  const parts = CONCERNS.flatMap((concern, at) =>
+    tally[at] ? concernWords(concern, tally[at], underStop) : [],
+  );
+  return markup`<text x="${left(depth) + 7}" y="${top(index) + 14}"><tspan class="name">${plural(count, 'more task')}</tspan>${parts.map(
+    ({ tone, mark, label }) =>
+      markup`<tspan dx="12" class="${tone}" fill="currentColor">${mark} ${label}</tspan>`,
+  )}</text>\n`;
+}

@@ -1,0 +1,159 @@
+import type { Effect, TreeNode } from '../../../shared/console/rows.ts';
+import { CONCERNS, effectConcern, taskConcern } from '../../../shared/console/wording-concern.ts';
+import { taskWords } from '../../../shared/console/wording-node.ts';
+import { verdictWords } from '../../../shared/console/wording-verdict.ts';
+import * as words from '../../../shared/console/wording.ts';
+import {
+  cancellationEvidence,
+  cessationEvidence,
+  credentialEvidence,
+  reconciliationEvidence,
+} from '../evidence.ts';
+import { openItemsOf } from '../open-items.ts';
+import type { Overview } from '../overview.ts';
+import type { OperationFindings, Receipt } from '../report-file.ts';
+import { elapsed, OUTCOMES, utc } from '../report-words.ts';
+import { aside, badge, code, markup, NOT_SIGNED, serverWord, table, time } from './markup.ts';
+import type { Markup, Part } from './markup.ts';
+
+const OPEN_ROWS = 50;
+/** Up to this many, every task has a row. Beyond it, like tasks are counted and the settled ones left out. */
+const TASK_ROWS = 100;
+
+export function agentOf(task: TreeNode | undefined): Part {
+  return (
+    task && [markup`<b>${task.agent}</b>`, aside(task.level === 'observed' && serverWord(task.sourceId))]
+  );
+}
+
+export function stillOpen(overview: Overview): Markup {
+  return table({
+    columns: { State: 21, Agent: 17, What: 34, Next: 28 },
+    rows: openItemsOf(overview),
+    cells: (item) => [
+      badge(item.words),
+      item.task ? agentOf(item.task) : NOT_SIGNED,
+      [item.what, aside(code(item.id))],
+      item.next,
+    ],
+    empty: 'Nothing is open.',
+    limit: OPEN_ROWS,
+  });
+}
+
+export function authorisation({ file }: Overview): Markup {
+  return table({
+    columns: { Operation: 24, Owner: 22, Receipt: 36, 'Signed verdict': 18 },
+    rows: file.findings.operations,
+    cells: (operation) => [
+      [markup`<b>${operation.title}</b>`, aside(code(operation.id))],
+      operation.owner,
+      operation.receipts.map((receipt, index) =>
+        index === 0 ? opening(operation, receipt) : extension(receipt),
+      ),
+      [badge(verdictWords(operation)), aside(containment(operation))],
+    ],
+    empty: 'No authority has a record of this work, so it has no owner and no receipt.',
+  });
+}
+
+function opening({ agent }: OperationFindings, { by, at, expiresAt, scopes, limits }: Receipt): Part {
+  const bounds = Object.entries(limits).map(([name, most]) => `${name} ${words.formatCount(most)}`);
+  return [
+    markup`${by} authorised ${agent} from ${time(at)} until ${time(expiresAt)}.`,
+    aside(['Scopes: ', code(scopes.join('  ') || 'none')]),
+    aside(`Limits: ${bounds.join(', ')}`),
+  ];
+}
+
+function extension({ by, at, expiresAt }: Receipt): Part {
+  return aside(`Extended by ${by} at ${utc(at)}, until ${utc(expiresAt)}.`);
+}
+
+function containment({ times: { stoppedAt, containedAt, reopened } }: OperationFindings): string {
+  const took =
+    stoppedAt !== null && containedAt !== null
+      ? `Stopped work contained in ${elapsed(containedAt - stoppedAt)}.`
+      : '';
+  return reopened > 0 ? `Reopened. ${took}` : took;
+}
+
+function facts({ cancellation, credentials, cessation }: TreeNode): Markup[] {
+  const { CANCELLATION_WORDS, CREDENTIAL_WORDS, CESSATION_WORDS } = words;
+  return [CANCELLATION_WORDS[cancellation], CREDENTIAL_WORDS[credentials], CESSATION_WORDS[cessation]].map(
+    badge,
+  );
+}
+
+export function taskFacts({ tasks }: Overview): Markup {
+  const byConcern = Map.groupBy(tasks.values(), taskConcern);
+  const all = CONCERNS.flatMap((concern) => byConcern.get(concern) ?? []);
+  if (all.length <= TASK_ROWS) return eachTask(all);
+  const alike = Map.groupBy(all, (task) =>
+    [task.agent, task.sourceId, task.cancellation, task.credentials, task.cessation].join('\n'),
+  );
+  const counted = table({
+    columns: { Agent: 22, Tasks: 12, Cancellation: 22, Credentials: 22, Cessation: 22 },
+    rows: [...alike.values()],
+    cells: (group) =>
+      group.slice(0, 1).flatMap((task) => [agentOf(task), words.formatCount(group.length), ...facts(task)]),
+    empty: '',
+  });
+  const unsettled = all.filter((task) => taskConcern(task) !== 'settled');
+  return markup`${counted}<h3>Each task that is open, or only attested</h3>${eachTask(unsettled)}`;
+}
+
+function eachTask(rows: TreeNode[]): Markup {
+  return table({
+    columns: { Task: 31, Cancellation: 22, Credentials: 22, Cessation: 25 },
+    rows,
+    cells(task) {
+      const evidence = [cancellationEvidence(task), credentialEvidence(task), cessationEvidence(task)];
+      const link = task.reportedLink && `Link only reported: ${task.reportedLink}`;
+      return [
+        [
+          agentOf(task),
+          ' ',
+          task.title,
+          aside(`${taskWords(task).label}, ${task.level}`),
+          aside(code(task.id)),
+          aside(link),
+        ],
+        ...facts(task).map((fact, index) => [fact, aside(evidence[index])]),
+      ];
+    },
+    empty: 'None.',
+    limit: TASK_ROWS,
+  });
+}
+
+export function sideEffects({ effects, tasks, plainTasks }: Overview): Markup {
+  const underStop = ({ nodeId }: Effect): boolean => tasks.get(nodeId)?.stoppedAt !== undefined;
+  const byConcern = Map.groupBy(effects, (effect) => effectConcern(effect, underStop(effect)));
+  const outcomes = [...Map.groupBy(effects, ({ state }) => OUTCOMES[state])];
+  const counts = outcomes
+    .map(([outcome, { length }]) => `${words.formatCount(length)} ${outcome}`)
+    .join(', ');
+  const unseen = plainTasks > 0 && ' The side effects of tasks on plain servers cannot be seen.';
+  return markup`<p class="lead">${counts && `${counts}.`}${unseen}</p>${table({
+    columns: { Action: 36, Agent: 17, Outcome: 23, Reconciliation: 24 },
+    rows: CONCERNS.flatMap((concern) => byConcern.get(concern) ?? []),
+    cells: (effect) => [
+      [markup`<b>${effect.action}</b>`, aside(code(effect.scope)), aside(code(JSON.stringify(effect.args)))],
+      [
+        effect.agent,
+        aside(effect.startedAt === undefined ? 'Never started' : ['Started ', time(effect.startedAt)]),
+      ],
+      [badge(outcomeWords(effect, underStop(effect))), aside(effect.detail)],
+      effect.state === 'done' && (underStop(effect) || effect.reconciliation)
+        ? [badge(words.effectWords(effect, true)), aside(reconciliationEvidence(effect))]
+        : '–',
+    ],
+    empty: 'None was declared.',
+  })}`;
+}
+
+function outcomeWords({ state }: Effect, underStop: boolean): words.Phrase {
+  const said = words.effectWords({ state }, underStop && state !== 'done');
+  return OUTCOMES[state] === 'prevented' ? { ...said, label: `Prevented: ${state}` } : said;
+}

@@ -1,0 +1,37 @@
+import { duration } from '../../shared/console/wording-time.ts';
+import type { EffectState } from '../../shared/record/facts.ts';
+import type { Subject } from './report-file.ts';
+
+/** A device or an agent can name a time that no date can hold. */
+export function isoTime(at: number): string {
+  return (new Date(at).toJSON() as string | null) ?? `${at} ms`;
+}
+
+/** "2027-01-02 14:02:11". A report travels, so it never uses local time. */
+export function utc(at: number): string {
+  return isoTime(at).replace(/T(.{8}).*/, ' $1');
+}
+
+/** Finer than the console's `duration`, since containment is often a matter of milliseconds. */
+export function elapsed(ms: number): string {
+  if (ms < 1000) return `${Math.max(0, ms)} ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  return ms < 3_600_000 ? `${duration(ms)} ${duration(ms % 60_000)}` : duration(ms);
+}
+
+export function subjectWords(subject: Subject): string {
+  if ('operation' in subject) return `operation ${subject.operation}`;
+  return `agent ${subject.agent}${subject.since > 0 ? ` since ${utc(subject.since)} UTC` : ''}`;
+}
+
+/** What became of an effect. One that started and has no result may have happened, so it is unknown. */
+export const OUTCOMES = {
+  'awaiting-approval': 'pending',
+  queued: 'pending',
+  started: 'unknown',
+  unknown: 'unknown',
+  done: 'done',
+  failed: 'failed',
+  blocked: 'prevented',
+  rejected: 'prevented',
+} as const satisfies Record<EffectState, string>;

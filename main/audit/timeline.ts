@@ -1,0 +1,53 @@
+import { nodeHistory } from '../../shared/console/wording-node.ts';
+import { describeEvent, nodeOf } from '../../shared/record/describe.ts';
+import type { Overview } from './overview.ts';
+import type { Turn } from './report-file.ts';
+import { isReopening } from './times.ts';
+
+export interface Moment {
+  at: number;
+  operationId: string;
+  nodeId: string | undefined;
+  /** An event's type, or `observed` for what a console saw of a plain server. */
+  type: string;
+  text: string;
+  /** Its place in the signed record, where it has one. */
+  seq?: number;
+  by?: string;
+  /** What it made of the verdict. */
+  turn?: Turn['verdict'] | 'reopened';
+}
+
+/** Oldest first. A report on an agent begins at its `since`. */
+export function timelineOf({ file, replays, tasks }: Overview): Moment[] {
+  const signed = replays.flatMap(({ operation, steps, turns }) => {
+    const turned = new Map<number, Moment['turn']>(
+      turns.map((turn, index) => [turn.seq, isReopening(turn, index) ? 'reopened' : turn.verdict]),
+    );
+    return steps.map(({ entry: { at, seq }, event }) => ({
+      at,
+      seq,
+      operationId: operation.id,
+      nodeId: nodeOf(operation, event)?.id,
+      type: event.type,
+      text: describeEvent(operation, event),
+      by: 'by' in event ? event.by : undefined,
+      turn: turned.get(seq),
+    }));
+  });
+  const observed = file.unsigned.observed.flatMap(({ source, nodes }) =>
+    nodes.flatMap((node) =>
+      nodeHistory(node, tasks.get(node.parentId ?? ''))
+        .reverse()
+        .map(({ at, text }) => ({
+          at,
+          operationId: node.operationId,
+          nodeId: node.id,
+          type: 'observed',
+          text: `${node.agent} on ${source.name}: ${text}`,
+        })),
+    ),
+  );
+  const since = 'since' in file.subject ? file.subject.since : 0;
+  return [...signed, ...observed].filter(({ at }) => at >= since).sort((one, other) => one.at - other.at);
+}

@@ -1,0 +1,55 @@
+import type { Command } from 'commander';
+import { formatCount, plural, VERDICT_WORDS } from '../../../shared/console/wording.ts';
+import { readReport } from '../../audit/read-report.ts';
+import { subjectWords, utc } from '../../audit/report-words.ts';
+import { verifyReport } from '../../audit/verify-report.ts';
+import type { TrustedKey, Verification } from '../../audit/verify-report.ts';
+import { print } from '../output.ts';
+import { givenKey } from './given-key.ts';
+import { readText } from './read-text.ts';
+
+export async function verify(command: Command, file: string, key: string | undefined): Promise<void> {
+  try {
+    const given = key === undefined ? undefined : await givenKey(key);
+    const report = readReport(await readText(file));
+    const verification = await verifyReport(report, { given, pins: [] });
+    print(command, { verified: true, ...verification }, describe);
+  } catch (error) {
+    print(
+      command,
+      { verified: false, reason: (error as Error).message },
+      ({ reason }) => `Not verified. ${reason}`,
+    );
+    process.exitCode = 1;
+  }
+}
+
+function describeKey({ thumbprint, source }: TrustedKey): string {
+  return `Trusted key: ${thumbprint}, ${source === undefined ? 'given with --key' : `pinned here for ${source}`}.`;
+}
+
+function describe(found: Verification): string[] {
+  const { subject, verdict, attestedNodes, erasedEntries, decisions, seenHeads, unsigned } = found;
+  const attested = attestedNodes > 0 ? `, with ${plural(attestedNodes, 'task')} only attested` : '';
+  const unchecked = [
+    unsigned.gatewayCalls > 0 && plural(unsigned.gatewayCalls, 'gateway call'),
+    unsigned.plainTasks > 0 && `${plural(unsigned.plainTasks, 'task')} on plain servers`,
+    unsigned.consoleActions > 0 && plural(unsigned.consoleActions, 'console action'),
+    'agent' in subject && 'the choice of operations',
+  ].filter(Boolean);
+  return [
+    `Verified: ${subjectWords(subject)}.`,
+    ...found.keys.map(describeKey),
+    `${plural(found.entries, 'entry', 'entries')} in ${plural(found.operations, 'operation')}, complete as of ${utc(found.signedAt)} UTC.`,
+    verdict &&
+      `The findings follow from them. Verdict on the signed record: ${VERDICT_WORDS[verdict].label}${attested}.`,
+    `Signatures checked: ${plural(found.receipts, 'receipt')}, ${plural(decisions.verified, 'decision')}.`,
+    decisions['no-key'] > 0 &&
+      `Not checked, for want of the device's key: ${plural(decisions['no-key'], 'decision')}.`,
+    erasedEntries > 0 &&
+      `The content of ${plural(erasedEntries, 'entry', 'entries')} is erased, ${formatCount(decisions.erased)} of them with a decision's signature.`,
+    seenHeads.matched > 0 && `It agrees with ${plural(seenHeads.matched, 'head')} that this console saw.`,
+    seenHeads.later > 0 && 'This console has seen later entries, so the report may be out of date.',
+    unchecked.length > 0 && `Not covered by any signature: ${unchecked.join(', ')}.`,
+  ].filter((line) => typeof line === 'string');
+}
