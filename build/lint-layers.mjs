@@ -14,7 +14,7 @@ const mayImport = {
   'main/platform': [],
   'main/client': rules,
   'main/a2a': rules,
-  'main/audit': rules,
+  'main/audit': shared,
   'main/guard': [...rules, 'main/client'],
   'main/proxy': [...rules, 'main/client', 'main/guard', 'main/a2a'],
   'main/authority': [...rules, 'main/platform', 'main/a2a', 'main/audit'],
