@@ -1,4 +1,14 @@
-import type { CallName, FromEngine, Link, Params, Result, ToEngine } from './contract.ts';
+import type {
+  Askable,
+  AskBody,
+  AskReply,
+  CallName,
+  FromEngine,
+  Link,
+  Params,
+  Result,
+  ToEngine,
+} from './contract.ts';
 
 // Every host has these, but this folder is checked without any host's types.
 declare function setTimeout(run: () => void, ms: number): unknown;
@@ -55,4 +65,25 @@ export function createCaller(link: Link): Caller {
       pending.set(call.message.id, call);
       dispatch(call);
     });
+}
+
+/** Calls a route of an authority. `id` fills the `:id` in its path. */
+export async function ask<Route extends Askable>(
+  call: Caller,
+  sourceId: string,
+  route: Route,
+  { id, body }: { id?: string; body?: AskBody<Route> } = {},
+): Promise<AskReply<Route>> {
+  // It only has to differ between calls, so that one repeated after a lost link changes nothing twice.
+  const key = `${Date.now()}-${Math.random().toString(36).slice(2)}`;
+  return (await call('ask', { sourceId, route, id, body, key })) as AskReply<Route>;
+}
+
+/** The text of a report, in pieces, since the whole may not fit in one string. */
+export async function* reportText(call: Caller, { id }: { id: string }): AsyncGenerator<string> {
+  for (;;) {
+    const { text, done } = await call('readReport', { id });
+    yield text;
+    if (done) return;
+  }
 }

@@ -1,14 +1,94 @@
+import type { BodyInput, Reply } from '../protocol/routes.ts';
 import type { ActionInput } from './actions.ts';
-import type { Approval, Effect, Json, Operation, OutboxRow, Source, TreeNode } from './rows.ts';
+import type {
+  Agent,
+  Approval,
+  DeviceSettings,
+  Effect,
+  Operation,
+  OutboxRow,
+  SecretName,
+  Source,
+  SourceSettings,
+  Transcript,
+  TreeNode,
+} from './rows.ts';
 
 export interface NewSource {
+  /** The source to change. Its settings are replaced, if given; its secrets stay while its origin does. */
+  id?: string;
   url: string;
   name?: string;
+  /** The bearer token, API key, password or OAuth client secret. An empty secret removes the stored one. */
   token?: string;
-  /** Further connection settings of a plain server, and the secrets that go with them. */
-  settings?: Record<string, Json>;
-  secrets?: Record<string, string>;
+  settings?: SourceSettings;
+  secrets?: Partial<Record<Exclude<SecretName, 'token'>, string>>;
 }
+
+export interface Check {
+  works: 'yes' | 'no' | 'unknown';
+  detail: string;
+}
+
+export interface ConnectionReport {
+  name: string;
+  /** Such as `A2A 1.0 over JSONRPC at https://agent.example.com/a2a`. */
+  protocol: string;
+  signature: string;
+  listing: Check;
+  streaming: Check;
+  push: Check;
+  cancel: Check;
+}
+
+export type SourceTest =
+  /** `identity` is null without a token. `signIn`: it has an OpenID provider. */
+  | { found: 'authority'; identity: Source['identity']; signIn: boolean }
+  | ({ found: 'a2a' } & ConnectionReport)
+  /** If the person agrees, add `origin` to `settings.trustedOrigins` and test again. */
+  | { found: 'other-origin'; origin: string };
+
+/** The authority's routes that a page or a command may call directly. They need a connection. */
+export const ASKABLE = [
+  'me',
+  'status',
+  'history',
+  'activity',
+  'asOf',
+  'access',
+  'audit',
+  'exposure',
+  'extendOperation',
+  'reviewRestore',
+  'listUsers',
+  'addUser',
+  'updateUser',
+  'removeUser',
+  'listTokens',
+  'addToken',
+  'rotateToken',
+  'revokeToken',
+  'listDevices',
+  'revokeDevice',
+  'listAgents',
+  'addAgent',
+  'updateAgent',
+  'rotateAgentKey',
+  'revokeAgentKey',
+  'reinstate',
+] as const;
+export type Askable = (typeof ASKABLE)[number];
+export type AskBody<Route extends Askable> = BodyInput<Route>;
+export type AskReply<Route extends Askable> = Reply<Route>;
+
+export const REPORT_FORMATS = ['html', 'json', 'csv', 'ocsf'] as const;
+export type ReportSubject =
+  /** The id of an operation, or of any node in it. */
+  | { operation: string }
+  /** `since` is 0 for all time. */
+  | { sourceId: string; agent: string; since: number }
+  /** Only as `ocsf`. */
+  | { sourceId: string; log: 'directory' | 'journal' };
 
 /** What a page or a command can ask of the engine. */
 export interface Calls {
@@ -23,15 +103,61 @@ export interface Calls {
    * repeating the call is harmless.
    */
   act: { params: { id: string; action: ActionInput }; result: OutboxRow };
+  /** Records all of them in one commit, or none. */
+  actAll: { params: { id: string; action: ActionInput }[]; result: OutboxRow[] };
   /** Tries to send a recorded action now, and answers within a bounded time, once the cache shows the result. */
   send: { params: { id: string }; result: OutboxRow };
   withdraw: { params: { id: string }; result: OutboxRow };
-  /** Refreshes every source once and sends the outbox. */
+  /** Takes these rows out of the summary: they are no longer `unseen`. */
+  dismissSummary: { params: { ids: string[] }; result: null };
+  /** The text of a file with the unsent signed decisions, or those of them named. */
+  exportDecisions: { params: { ids?: string[] }; result: { text: string; rows: OutboxRow[] } };
+  /** Records a file's decisions; sending follows. Importing it again gives the same rows. */
+  importDecisions: { params: { text: string }; result: OutboxRow[] };
+  /** Refreshes every source once, sends the outbox, and makes the waiting requests ready offline. */
   sync: { params: null; result: Source[] };
   /** Reads the whole cache, and throws it away if it is damaged. */
   checkCache: { params: null; result: null };
+  /** Stores nothing and changes nothing. It fails if the server cannot be used at all. */
+  testSource: { params: NewSource; result: SourceTest };
   addSource: { params: NewSource; result: Source };
   removeSource: { params: { id: string }; result: null };
+  /** Send the person to `url`, then call `finishSignIn`. A link has one sign-in at a time. */
+  beginSignIn: {
+    params: { source: NewSource; flow: 'browser' | 'device' };
+    result: { url: string; userCode?: string };
+  };
+  /** Waits for the person, then adds or changes the source. */
+  finishSignIn: { params: null; result: Source };
+  cancelSignIn: { params: null; result: null };
+  /** Forgets the token, and revokes it if it is a session. The source and its queued rows stay. */
+  signOut: { params: { sourceId: string }; result: { revoked: boolean } };
+  /** Enrols a new key for this device's decisions, and revokes the old one. */
+  renewDevice: { params: { sourceId: string }; result: Source };
+  /** Trusts an authority as it is now: pins its present key and history, and clears its alarms. */
+  trustSource: { params: { sourceId: string }; result: Source };
+  /** Call it through `ask` in caller.ts, which has the types. */
+  ask: {
+    params: { sourceId: string; route: Askable; id?: string; body?: unknown; key: string };
+    result: unknown;
+  };
+  /** With `requestId`, the copy kept for that request. Else read now, or the last copy if that fails. */
+  transcript: {
+    params: { nodeId: string; requestId?: string };
+    result: (Transcript & { fetchedAt: number }) | null;
+  };
+  /** Up to 50 of each from the cache, by title, agent, owner or id. */
+  search: {
+    params: { text: string };
+    result: { operations: Operation[]; nodes: TreeNode[]; agents: Agent[] };
+  };
+  /** Makes a report, for `reportText` in caller.ts to read. Show `conflicts`: the record was rewritten. */
+  report: {
+    params: { subject: ReportSubject; format: (typeof REPORT_FORMATS)[number] };
+    result: { id: string; fileName: string; mediaType: string; conflicts: string[] };
+  };
+  readReport: { params: { id: string }; result: { text: string; done: boolean } };
+  saveSettings: { params: Partial<DeviceSettings>; result: DeviceSettings };
   watchTask: { params: { sourceId: string; taskId: string }; result: TreeNode };
   demo: { params: { command: 'reset' | 'go-offline' | 'go-online' | 'return-worker' }; result: null };
 }
@@ -66,7 +192,17 @@ export interface OverviewUpdate {
   /** Those unsettled, and the most recent of the rest. */
   effects?: Delta<Effect>;
   outbox?: Delta<OutboxRow>;
+  agents?: Delta<Agent>;
+  settings?: DeviceSettings;
   demo?: DemoState | null;
+}
+
+/** Something to wake a person for, on links that watch the overview. `route` is the page's, as `#/approvals`. */
+export interface Notice {
+  type: 'notice';
+  title: string;
+  body: string;
+  route: string;
 }
 
 /** A large tree arrives in pages. A child can arrive before its parent. */
@@ -88,7 +224,8 @@ export type FromEngine =
   /** Sent by the host. After `up`, watch again: the engine may be another process. */
   | { type: 'link'; state: 'up' | 'down' }
   | OverviewUpdate
-  | TreeUpdate;
+  | TreeUpdate
+  | Notice;
 
 /** The page's one way to the engine: `window.belay` from the preload in Electron, else a WebSocket. */
 export interface Link {

@@ -3,7 +3,21 @@ import type { Role } from '../protocol/fields.ts';
 import type { Answer, Json } from '../record/facts.ts';
 import type { Action } from './actions.ts';
 
-export type { Act, CredentialRow, Decision, Hold, Stop } from '../protocol/rows.ts';
+export type { Role } from '../protocol/fields.ts';
+export type {
+  AccessRow,
+  Act,
+  CredentialRow,
+  Decision,
+  DeviceRow,
+  Exposure,
+  HistoryRow,
+  Hold,
+  Stop,
+  TokenRow,
+  Transcript,
+  UserRow,
+} from '../protocol/rows.ts';
 export type { Counts } from '../record/counts.ts';
 export type * from '../record/facts.ts';
 export type { Limits } from '../record/limits.ts';
@@ -37,6 +51,52 @@ export interface Approval extends authority.RequestRow, FromSource {
   dialect?: string;
   /** Where no meaning of "yes" is known: exactly what each answer will send. */
   willSend?: Partial<Record<Answer, Json>>;
+  /** Its history and artifacts are on this device. */
+  readyOffline?: true;
+}
+
+/** A plain server is one `observed` agent. `connected` is only as fresh as the source. */
+export interface Agent extends authority.AgentRow, FromSource {
+  id: string;
+}
+
+/** How to reach a source. Nothing here is secret. An authority takes only `ca`. */
+export interface SourceSettings {
+  /** Used in place of the endpoint that the card names. */
+  endpoint?: string;
+  transport?: 'JSONRPC' | 'HTTP+JSON' | 'GRPC';
+  tenant?: string;
+  /** How the token is presented. By default, as a bearer token. */
+  auth?:
+    | { kind: 'bearer' }
+    | { kind: 'api-key'; header?: string }
+    | { kind: 'basic'; user: string }
+    | { kind: 'oauth'; tokenUrl: string; clientId: string; scope?: string; audience?: string };
+  /** PEM certificates to trust beside the usual ones. */
+  ca?: string;
+  /** PEM, for mutual TLS with the secret `clientKey`. */
+  clientCertificate?: string;
+  proxy?: { url: string; user?: string };
+  /** The operator's consent: other origins to which credentials may follow a card or a redirect. */
+  trustedOrigins?: string[];
+  /** A JWK set, a JWK, a PEM public key or the URL of a JWK set. With it, the card must be signed. */
+  cardKeys?: string;
+  /** The metadata key under which this server's tasks name their parent's task id. */
+  parentKey?: string;
+  /** The id of the authority source that receives this server's push notifications. */
+  pushVia?: string;
+}
+
+export type SecretName = 'token' | 'clientKey' | 'proxyPassword';
+
+/** What a person can set for this data folder. */
+export interface DeviceSettings {
+  /** A link to a tracing tool, with `{traceId}` in it. Empty for none. */
+  traceUrl: string;
+  /** How long settled operations stay in the cache: 1 to 3,650. */
+  retentionDays: number;
+  /** How long an approval or a reply may wait to be sent: 1 to 720. */
+  lapseHours: number;
 }
 
 export type SourceHealth = 'connecting' | 'live' | 'offline' | 'signed-out' | 'failing';
@@ -44,8 +104,16 @@ export type SourceHealth = 'connecting' | 'live' | 'offline' | 'signed-out' | 'f
 export interface Source {
   id: string;
   name: string;
+  /** For an authority, its replicas with commas between. */
   url: string;
   kind: 'authority' | 'a2a';
+  settings: SourceSettings;
+  /** Which secrets are stored for it. */
+  secrets: SecretName[];
+  /** The thumbprint of an authority's pinned key. */
+  key: string | null;
+  /** Reasons to distrust an authority: another key, a history that went back, a restore. Show them loudly. */
+  alarms: string[];
   health: SourceHealth;
   /** When the cached rows were last known to be current, on this device's clock. */
   freshAt: number | null;
@@ -58,9 +126,15 @@ export interface Source {
   /** Rows still to come in a long sync. */
   remaining: number;
   /** Who the source takes this console to be. */
-  identity: { name: string; role: Role } | null;
+  identity: { name: string; role: Role; groups: string[]; expiresAt: number | null } | null;
+  /** The key with which this device signs decisions. */
+  device: { id: string; revoked: boolean } | null;
+  /** Add it to this device's time before comparing with a time in the source's rows. */
+  clockOffset: number;
   /** The actions that this source takes from this console. */
   can: Action['kind'][];
+  /** Those that it also takes on an operation whose `owner` is `identity.name`. */
+  canOwn: Action['kind'][];
 }
 
 export const OUTBOX_STATES = [
@@ -76,7 +150,7 @@ export const OUTBOX_STATES = [
 ] as const;
 export type OutboxState = (typeof OUTBOX_STATES)[number];
 
-/** One operator action. It describes itself, so it can be read after the cache has gone. */
+/** One operator action. It can be read after the cache has gone. Its times are on this device's clock. */
 export interface OutboxRow extends FromSource {
   id: string;
   kind: Action['kind'];
@@ -88,6 +162,18 @@ export interface OutboxRow extends FromSource {
   /** Why it is in this state. */
   detail: string | null;
   attempts: number;
+  by: string;
+  /** For a decision: the request as the person saw it. */
+  request?: Pick<Approval, 'agent' | 'taskId' | 'question' | 'proposal'>;
   createdAt: number;
   updatedAt: number;
+  deliveredAt?: number;
+  /** For an approval or a reply: after this it is not sent. */
+  lapsesAt?: number;
+  /** The approval is counted, and the request needed more. */
+  awaitsQuorum?: true;
+  /** It went out in a file, and so cannot be withdrawn; or it came in one. */
+  file?: 'exported' | 'imported';
+  /** It settled after a wait, and belongs in the summary until that is dismissed. */
+  unseen?: true;
 }
