@@ -7,6 +7,7 @@ import type { Source } from '../../shared/console/rows.ts';
 import { attach } from '../console/attach.ts';
 import { serveControls } from '../demo/control-server.ts';
 import { Demo, demoFolder } from '../demo/demo.ts';
+import type { FleetPlan } from '../demo/fleet/fleet.ts';
 import { tryLock } from '../platform/lock.ts';
 
 export interface RunningDemo {
@@ -15,7 +16,7 @@ export interface RunningDemo {
 }
 
 /** Starts the demo's processes, and resolves when the cache in `home` has the story. Keeps no console open. */
-export async function setUpDemo(home: string, entry: string): Promise<RunningDemo> {
+export async function setUpDemo(home: string, entry: string, fleet?: FleetPlan): Promise<RunningDemo> {
   await mkdir(demoFolder(home), { recursive: true, mode: 0o700 });
   const unlock = tryLock(join(demoFolder(home), 'lock'));
   if (!unlock)
@@ -28,7 +29,7 @@ export async function setUpDemo(home: string, entry: string): Promise<RunningDem
     unlock();
   };
   try {
-    demo = await Demo.start(home, entry);
+    demo = await Demo.start(home, entry, fleet);
     endControls = await serveControls(home, demo);
     await registerSources(home, demo);
     return { demo, close };

@@ -4,15 +4,21 @@ import { setUpDemo } from './demo-setup.ts';
 import { openConsole, untilStopped } from './open-console.ts';
 import { print, remark } from './output.ts';
 
-export async function demo(command: Command, headless: boolean): Promise<void> {
+export async function demo(command: Command, headless: boolean, fleetNodes?: number): Promise<void> {
   const home = demoHome();
   remark('Starting the demo: an authority and sample agents, on this machine only.');
-  const running = await setUpDemo(home, process.argv[1] ?? '');
+  if (fleetNodes)
+    remark('Also building a fleet of simulated workers, which do no real work. It can take a minute.');
+  const running = await setUpDemo(
+    home,
+    process.argv[1] ?? '',
+    fleetNodes ? { nodes: fleetNodes } : undefined,
+  );
   try {
     const opened = await openConsole({ home, headless });
     print(
       command,
-      { url: opened.url, operationId: running.demo.state.operationId },
+      { url: opened.url, operationId: running.demo.state.operationId, fleet: running.demo.fleet?.ids },
       ({ url, operationId }) => [
         `The demo is ready${url ? `: ${url}` : '.'}`,
         `To use the command line on it, set BELAY_HOME to ${home} and try: belay status ${operationId}`,

@@ -5,13 +5,13 @@ import { exchangeWithParent } from './child.ts';
 
 export async function hostAuthority(): Promise<void> {
   const { home, adminToken, fileStore } = await exchangeWithParent<AuthoritySettings>('loaded');
-  const gateway = {
+  const gateway = fileStore && {
     kind: 'gateway',
     upstream: fileStore.url,
     headers: { authorization: `Bearer ${fileStore.token}` },
     routes: [{ methods: ['GET'], path: '/*', scope: 'files:read:{path}' }],
   };
-  const config = parseConfig({ credentials: { 'file-store': gateway } });
+  const config = parseConfig(gateway && { credentials: { 'file-store': gateway } });
   const { url } = await startAuthority({
     home,
     port: 0,

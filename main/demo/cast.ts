@@ -15,7 +15,7 @@ export interface AuthoritySettings {
   home: string;
   adminToken: string;
   /** The store behind the gateway. No agent ever has its token. */
-  fileStore: { url: string; token: string };
+  fileStore?: { url: string; token: string };
 }
 
 /** What an agent process is told once it listens. */

@@ -7,6 +7,8 @@ export async function runChild(role: string): Promise<void> {
 
   if (role === 'authority') {
     await (await import('./authority.ts')).hostAuthority();
+  } else if (role === 'fleet') {
+    await (await import('./fleet/host.ts')).hostFleet();
   } else if (role === 'drill') {
     await (await import('./drill/sample-agent.ts')).serveSampleAgent();
   } else {

@@ -28,7 +28,7 @@ export class Child {
     const answer = once(this.#process, 'message') as Promise<[Answer]>;
     if (message) this.#process.send(message);
     const died = this.#exited.then(() => {
-      throw new Error(`The demo's ${this.#role} process ended while it was starting.`);
+      throw new Error(`The demo's ${this.#role} process has ended.`);
     });
     return (await Promise.race([answer, died]))[0];
   }

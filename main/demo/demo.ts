@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import type { DemoState, NewSource, Params } from '../../shared/console/contract.ts';
+import type { FleetPlan } from './fleet/fleet.ts';
+import { RunningFleet } from './fleet/running-fleet.ts';
 import { newToken } from './loopback.ts';
 import { startRelay } from './relay.ts';
 import { Story } from './story.ts';
@@ -16,6 +18,7 @@ export function demoFolder(home: string): string {
 
 /** The running demo, and the four things that a newcomer can do to it. */
 export class Demo {
+  fleet: RunningFleet | undefined;
   readonly #stage: Stage;
   #story: Story;
   #state: DemoState = { operationId: '', offline: false, workerCutOff: true, resetting: false };
@@ -28,7 +31,7 @@ export class Demo {
   }
 
   /** Resolves when the story is in place. `entry` is the command line's script. */
-  static async start(home: string, entry: string): Promise<Demo> {
+  static async start(home: string, entry: string, plan?: FleetPlan): Promise<Demo> {
     const demo = new Demo({
       entry,
       folder: join(demoFolder(home), 'story'),
@@ -42,6 +45,9 @@ export class Demo {
     });
     try {
       await demo.obey('reset');
+      if (plan)
+        demo.fleet = new RunningFleet(entry, join(demoFolder(home), 'fleet'), plan, await startRelay());
+      await demo.fleet?.start();
     } catch (error) {
       await demo.close();
       throw error;
@@ -59,6 +65,9 @@ export class Demo {
     return [
       { name: 'authority', url: relays.authority.url, token: tokens.commander },
       { name: 'billing', url: relays.billing.url, token: tokens.billing },
+      ...(this.fleet
+        ? [{ name: 'simulated-fleet', url: this.fleet.relay.url, token: this.fleet.token }]
+        : []),
     ];
   }
 
@@ -76,6 +85,7 @@ export class Demo {
       this.#story.connectWorker();
       this.#state.workerCutOff = false;
     }
+    this.fleet?.setOnline(!this.#state.offline);
     return this.state;
   }
 
@@ -83,7 +93,7 @@ export class Demo {
     await this.#telling?.catch(() => {});
     this.#stopWatching();
     for (const relay of Object.values(this.#stage.relays)) relay.close();
-    await this.#story.end();
+    await Promise.all([this.#story.end(), this.fleet?.close()]);
   }
 
   #stopWatching(): void {

@@ -5,6 +5,7 @@ import { setUpDemo } from '../../main/cli/demo-setup.ts';
 import { demoFolder } from '../../main/demo/demo.ts';
 import type { DemoCommand } from '../../main/demo/demo.ts';
 import { FarSide } from '../../main/demo/far-side.ts';
+import type { FleetPlan } from '../../main/demo/fleet/fleet.ts';
 import { CLI } from './authority.ts';
 
 /** What really happened in a demo's data folder, read from the files that its agents write. */
@@ -32,14 +33,16 @@ export function farSideOf(home: string) {
 }
 
 /** The demo's processes, registered as sources in a new data folder, with no console left open on it. */
-export async function startDemo() {
+export async function startDemo({ fleet }: { fleet?: FleetPlan } = {}) {
   process.env.BELAY_SECRETS = 'file';
   const home = mkdtempSync(join(tmpdir(), 'belay-demo-'));
-  const running = await setUpDemo(home, CLI);
+  const running = await setUpDemo(home, CLI, fleet);
   return {
     home,
     /** For `belay web` and other commands. */
     env: { ...process.env, BELAY_HOME: home },
+    /** With a fleet: its `ids`, `updates()` so far, and its authority's `relay.url` and admin `token`. */
+    fleet: running.demo.fleet,
     state: () => running.demo.state,
     obey: (command: DemoCommand) => running.demo.obey(command),
     ...farSideOf(home),

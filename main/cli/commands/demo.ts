@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
 
 export function addDemoCommands(program: Command): void {
@@ -6,9 +6,17 @@ export function addDemoCommands(program: Command): void {
     .command('demo')
     .description('run an authority and sample agents on this machine, and open the console on them')
     .option('--headless', 'open no window: only print the link')
-    .addHelpText('after', '\nExample:\n  belay demo --headless --json')
-    .action(async (options: { headless?: boolean }, command: Command) => {
-      await (await import('../demo.ts')).demo(command, options.headless ?? false);
+    .addOption(
+      new Option('--fleet [nodes]', 'add 300 busy, simulated operations, one of this many nodes')
+        .preset('100000')
+        .argParser(parseNodes),
+    )
+    .addHelpText(
+      'after',
+      '\nThe fleet makes 2,000 updates a second. To bound its disk use, it begins again every 20 minutes.\n\nExamples:\n  belay demo --headless --json\n  belay demo --fleet 10000',
+    )
+    .action(async (options: { headless?: boolean; fleet?: number }, command: Command) => {
+      await (await import('../demo.ts')).demo(command, options.headless ?? false, options.fleet);
     });
 
   program
@@ -34,6 +42,13 @@ function parseUrl(text: string): string {
   const url = URL.parse(text);
   if (!url?.protocol.startsWith('http')) throw new InvalidArgumentError('Give an http or https URL.');
   return url.href.replace(/\/?$/, '/');
+}
+
+function parseNodes(text: string): number {
+  const nodes = Number(text.replaceAll(/[,_]/g, ''));
+  if (!Number.isInteger(nodes) || nodes < 100 || nodes > 250_000)
+    throw new InvalidArgumentError('Give a whole number from 100 to 250,000.');
+  return nodes;
 }
 
 function parseGrace(text: string): number {
