@@ -17,7 +17,7 @@ export interface ConsoleOptions {
 }
 
 export interface OpenConsole {
-  /** Signs a browser in. Null for the desktop app. */
+  /** Signs one browser in, once. Null for the desktop app. */
   url: string | null;
   closed: Promise<void>;
   close(): Promise<void>;
@@ -42,19 +42,26 @@ export async function untilStopped(opened: OpenConsole): Promise<void> {
   await opened.close();
 }
 
-function hasDisplay(): boolean {
+export function hasDisplay(): boolean {
   return process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
 }
 
 async function serveToBrowser({ home, headless, port }: ConsoleOptions): Promise<OpenConsole> {
   const { serveConsole } = await import('../web/serve.ts');
-  const host = await serveConsole(home, port);
+  const host = await serveConsole({ home, port, offerLink });
   if (!headless) {
     const { openBrowser } = await import('../web/open-browser.ts');
     await openBrowser(host.url).catch(() => remark('No browser could be started. Open the link yourself.'));
   }
   const { promise: closed, resolve: markClosed } = Promise.withResolvers<void>();
   return { url: host.url, closed, close: () => host.close().finally(markClosed) };
+}
+
+/** Only a terminal gets it: anything else may be a log. */
+function offerLink(url: string): boolean {
+  if (!process.stderr.isTTY) return false;
+  remark(`A link that had been used was opened again. This one is new: ${url}`);
+  return true;
 }
 
 /** Returns the reason when the app does not start. */
@@ -81,7 +88,7 @@ async function openDesktop(home: string): Promise<OpenConsole | string> {
 }
 
 /** Read from the package's files, because importing it starts a download when the binary is missing. */
-function electronBinary(): string | undefined {
+export function electronBinary(): string | undefined {
   const override = process.env.ELECTRON_OVERRIDE_DIST_PATH;
   if (override) return join(override, 'electron');
   const folder = join(PACKAGE_FOLDER, 'node_modules/electron');

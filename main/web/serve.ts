@@ -21,13 +21,20 @@ const HEADERS = {
 };
 
 export interface WebHost {
-  /** Signs a browser in, so it is a secret. */
+  /** Signs one browser in, so it is a secret until it has been used. */
   url: string;
   close(): Promise<void>;
 }
 
+export interface WebOptions {
+  home: string;
+  port?: number;
+  /** Gives the person a link in place of a used one. False when there is no private way to. */
+  offerLink: (url: string) => boolean;
+}
+
 /** Serves a data folder's console to browsers on this machine. */
-export async function serveConsole(home: string, port = 0): Promise<WebHost> {
+export async function serveConsole({ home, port = 0, offerLink }: WebOptions): Promise<WebHost> {
   if (!existsSync(join(PAGE_FOLDER, 'index.html'))) {
     throw new Error('The page has not been built. Run "npm run build" first.');
   }
@@ -40,7 +47,9 @@ export async function serveConsole(home: string, port = 0): Promise<WebHost> {
     // A polite close would wait half a minute for a frozen tab.
     preClose: () => server.websocketServer.clients.forEach((socket) => socket.terminate()),
   });
-  const { signInPath, basePath } = await requireSignIn(server);
+  const { signInPath, basePath } = await requireSignIn(server, (path) =>
+    offerLink(server.listeningOrigin + path),
+  );
   await server.register(files, { root: PAGE_FOLDER, prefix: basePath, cacheControl: false });
   server.get(`${basePath}link`, { websocket: true }, (socket) => bridge(socket, engine.link()));
 

@@ -37,7 +37,10 @@ function belay(args, { env = {}, entry = BUILT } = {}) {
   const firstLine = once(createInterface(child.stdout), 'line');
   const ended = once(child, 'close').then(([code]) => ({ code, stderr }));
   const url = () =>
-    Promise.race([firstLine.then(([line]) => JSON.parse(line).url), ended.then(() => `ended: ${stderr}`)]);
+    Promise.race([
+      firstLine.then(([line]) => JSON.parse(line).url),
+      ended.then(() => Promise.reject(new Error(stderr))),
+    ]);
   running.push({ child, ended });
   return { child, ended, url, stderr: () => stderr };
 }
@@ -104,6 +107,35 @@ test('refuses a request without the session, or from another host or origin', as
   expect(await statusOf(`${page}..%2fmain%2fcli.js`, headers)).toBeGreaterThanOrEqual(400);
 });
 
+test('a link works once, looking ahead does not use it, and a second host gives another', async () => {
+  const host = belay(['web', '--json']);
+  const url = await host.url();
+  expect((await fetch(url, { method: 'HEAD' })).status).toBe(401);
+  expect(await statusOf(url, { 'sec-purpose': 'prefetch;prerender' })).toBe(401);
+  const race = await Promise.all([1, 2, 3].map(() => statusOf(url, {})));
+  expect(race.sort()).toEqual([303, 401, 401]);
+
+  const again = await fetch(url, { redirect: 'manual' });
+  expect(again.headers.has('set-cookie')).toBe(false);
+  expect(await again.text()).toMatch(/already been used[^]*belay web/);
+  expect(host.stderr()).toBe('');
+  const { page, headers } = await signIn(await belay(['web', '--json']).url());
+  expect(await statusOf(page, headers)).toBe(200);
+});
+
+test('a terminal is given a new link when the first load was lost', async () => {
+  const asTerminal = `--import=data:text/javascript,process.stderr.isTTY=true`;
+  const host = belay(['web', '--json'], { env: { NODE_OPTIONS: asTerminal } });
+  const url = await host.url();
+  await statusOf(url, {});
+  expect(await (await fetch(url)).text()).toContain('printed a new link');
+  await expect.poll(host.stderr).toMatch(/http\S+\n/);
+  const fresh = host.stderr().match(/http\S+/)[0];
+  const { page, headers } = await signIn(fresh);
+  expect(await statusOf(page, headers)).toBe(200);
+  expect(await statusOf(fresh, {})).toBe(401);
+});
+
 test('a bad frame ends only its own socket', async () => {
   const session = await signIn(await belay(['web', '--json']).url());
   for (const frame of ['{', 'null', '{"call":"sync"}', 'x'.repeat(2 ** 20 + 1)]) {
@@ -116,13 +148,14 @@ test('a bad frame ends only its own socket', async () => {
   await expect.poll(() => messages.at(-1)).toMatchObject({ type: 'failure', id: 1 });
 });
 
-test('a browser stays signed in across a reload, and gives another port nothing', async () => {
+test('a browser stays signed in across reloads and tabs, and gives another port nothing', async () => {
   const url = await belay(['web', '--json']).url();
   const neighbour = await listen((request, response) => response.end(`cookie: ${request.headers.cookie}`));
   onTestFinished(neighbour.close);
   const browser = await chromium.launch(launchOptions);
   onTestFinished(() => browser.close());
-  const page = await browser.newPage();
+  const context = await browser.newContext();
+  const page = await context.newPage();
   const problems = [];
   const frames = [];
   page.on('websocket', (socket) =>
@@ -143,6 +176,10 @@ test('a browser stays signed in across a reload, and gives another port nothing'
   await expect.poll(() => frames).toContainEqual({ type: 'link', state: 'up' });
   expect(page.url()).not.toContain(new URL(url).searchParams.get('key'));
   expect((await page.reload()).status()).toBe(200);
+  for (const address of [page.url(), url]) {
+    expect((await (await context.newPage()).goto(address)).status()).toBe(200);
+  }
+  expect((await (await browser.newPage()).goto(url)).status()).toBe(401);
   expect(problems).toEqual([]);
 
   await page.goto(neighbour.url);

@@ -19,7 +19,7 @@ export function addHostCommands(program: Command): void {
     .option('--port <number>', 'listen on this port of 127.0.0.1 (default: any free one)', parsePort)
     .addHelpText(
       'after',
-      '\nThe printed link signs a browser in. Keep it private.\n\nExample:\n  belay web --port 7400',
+      '\nThe printed link signs one browser in, once. For another, run this again: both show the same console.\n\nExample:\n  belay web --port 7400',
     )
     .action(({ port }: { port?: number }, command: Command) => runConsole(command, { headless: true, port }));
 }
@@ -30,7 +30,9 @@ async function runConsole(command: Command, options: { headless: boolean; port?:
   const opened = await openConsole({ home: dataHome(), ...options });
   const stopped = untilStopped(opened);
   print(command, { url: opened.url }, ({ url }) =>
-    url ? [`Open ${url}`, 'That link signs you in. Press Ctrl-C to close the console.'] : 'Belay is open.',
+    url
+      ? [`Open ${url}`, 'That link signs you in, once. Press Ctrl-C to close the console.']
+      : 'Belay is open.',
   );
   await stopped;
 }
