@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addAuditCommands } from './commands/audit.ts';
 import { addAuthorityCommands } from './commands/authority.ts';
 import { addConsoleCommands } from './commands/console.ts';
 import { addDemoCommands } from './commands/demo.ts';
@@ -18,6 +19,7 @@ const program = new Command('belay')
 addHostCommands(program);
 addDemoCommands(program);
 addConsoleCommands(program);
+addAuditCommands(program);
 addAuthorityCommands(program);
 addRecoveryCommands(program);
 addProxyCommands(program);

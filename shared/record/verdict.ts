@@ -28,7 +28,6 @@ export function isSettled(active: Counts): boolean {
 export function verdictOf(active: Counts, stopped: Counts, held: boolean): Verdict {
   if (!isSettled(active)) return held ? 'held' : 'running';
   if (stopped.nodes === 0) return 'finished';
-  const containment = containmentOf(stopped);
   // A stop on a part says nothing of the credentials that the rest still holds.
-  return containment !== 'stopping' && usableCredentials(active) > 0 ? 'finished' : containment;
+  return usableCredentials(active) > 0 ? 'stopping' : containmentOf(stopped);
 }
