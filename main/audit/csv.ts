@@ -48,10 +48,14 @@ function* summary(overview: Overview): Generator<Row> {
     kind: 'verdict',
     basis: overview.plainTasks > 0 ? 'plain-server' : 'signed',
     what: subjectWords(subject),
-    state: overview.verdict,
+    state: overview.tasks.size > 0 ? overview.verdict : undefined,
     time: rest.madeAt,
     detail: verdictReasons(overview).join(' '),
   };
+  for (const what of ['stoppedAt', 'firstRefusalAt', 'containedAt', 'reconciledAt'] as const) {
+    const time = findings.times[what];
+    if (time !== null) yield { kind: 'milestone', basis: 'signed', what, time };
+  }
   for (const detail of rest.conflicts) yield { kind: 'conflict', basis: 'unsigned', detail };
   for (const { id, agent, title, verdict, owner, receipts, refusedSinceStop } of findings.operations) {
     const base = { basis: 'signed', operation: id } as const;

@@ -31,7 +31,7 @@ export function cessationEvidence(task: TreeNode): string {
     return `A ${level === 'proxied' ? 'proxy' : 'plain server'} cannot show that work ended.`;
   if (lastHeardAt !== undefined) return `Last heard from ${utc(lastHeardAt)}.`;
   return returnedAt === undefined
-    ? ''
+    ? 'It has not reported that its work returned.'
     : `Its report of ${utc(returnedAt)} does not confirm that all work ended.`;
 }
 

@@ -1,7 +1,7 @@
 import { safeJson } from '../../shared/console/untrusted-text.ts';
 
 /** Indented down to the rows of a list, each of which is one line. It comes in pieces, since it can be huge. */
-export function* renderJson(value: unknown, indent = '', key = ''): Generator<string> {
+export function* renderJson(value: unknown, indent = '', key = ''): Generator<string, void, void> {
   const isList = Array.isArray(value);
   const members = typeof value === 'object' && value !== null ? Object.entries(value) : [];
   if (members.length === 0) return yield safeJson(value);

@@ -1,3 +1,4 @@
+import { decodeJwt, decodeProtectedHeader } from 'jose';
 import * as z from 'zod';
 import { devicePublicKey } from '../../shared/protocol/decisions.ts';
 import type { Entry } from './chain.ts';
@@ -29,7 +30,7 @@ const savedReport = z.strictObject({
   }),
   signingKeys: z.array(devicePublicKey),
   deviceKeys: z.array(devicePublicKey),
-  heads: z.array(z.string().regex(/^[\w-]+\.[\w-]+\.[\w-]+$/, 'is not a signed head')),
+  heads: z.array(z.string().refine(isJws, 'is not a signed head')),
   events: z.array(entry),
 });
 export type SavedReport = z.output<typeof savedReport>;
@@ -50,6 +51,14 @@ export function readReport(text: string): SavedReport {
   if (data) return data;
   const issue = error.issues[0];
   throw new Error(`The report is damaged at ${issue?.path.join('.') || 'its top'}: ${issue?.message}.`);
+}
+
+function isJws(text: string): boolean {
+  try {
+    return Boolean(decodeProtectedHeader(text) && decodeJwt(text));
+  } catch {
+    return false;
+  }
 }
 
 function parse(text: string): unknown {

@@ -4,7 +4,8 @@ import type { Subject } from './report-file.ts';
 
 /** A device or an agent can name a time that no date can hold. */
 export function isoTime(at: number): string {
-  return (new Date(at).toJSON() as string | null) ?? `${at} ms`;
+  const date = new Date(at);
+  return Number.isNaN(date.getTime()) ? `${at} ms` : date.toISOString();
 }
 
 /** "2027-01-02 14:02:11". A report travels, so it never uses local time. */

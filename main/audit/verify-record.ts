@@ -30,7 +30,9 @@ export async function verifyRecord(record: SignedRecord, keys: JSONWebKeySet): P
     record.head,
     createLocalJWKSet(keys),
     options,
-  );
+  ).catch((error: Error) => {
+    throw new Error(`The signature over the record is not valid: ${error.message}.`, { cause: error });
+  });
   let previous = '';
   for (const [seq, { hash, erasable, ...link }] of record.events.entries()) {
     if (link.seq !== seq || link.previous !== previous || link.stream !== head.operation) {

@@ -7,7 +7,7 @@ import { conflictsOf, signerOf, thumbprintOf } from './pins.ts';
 import type { Pin } from './pins.ts';
 import type { SavedReport } from './read-report.ts';
 import type { DecisionSignature, Subject } from './report-file.ts';
-import type { SignedRecord } from './verify-record.ts';
+import type { SignedRecord, VerifiedHead } from './verify-record.ts';
 
 /** An entry is dated before its commit, and replicas' clocks differ, so a head may miss one just older. */
 const SIGNING_SLACK_MS = 60_000;
@@ -30,11 +30,10 @@ export interface Verification {
   verdict: Verdict | null;
   attestedNodes: number;
   keys: TrustedKey[];
-  operations: number;
-  entries: number;
+  heads: VerifiedHead[];
+
   erasedEntries: number;
-  /** When the oldest head was signed. */
-  signedAt: number;
+
   receipts: number;
   decisions: Record<DecisionSignature['state'], number>;
   /** Heads that this console saw: those in the report's chains, and those that came after it. */
@@ -65,7 +64,7 @@ export async function verifyReport(report: SavedReport, trust: Trust): Promise<V
     verdict: findings.verdict,
     attestedNodes: findings.stopped.attested,
     keys: trusted.map(({ how }) => how).filter(({ thumbprint }) => signers.has(thumbprint)),
-    entries: report.events.length,
+    heads: examined.map(({ head }) => head),
     ...totals(examined, trust.pins),
     unsigned: {
       gatewayCalls: access.length,
@@ -125,14 +124,14 @@ function firstDifference(stated: unknown, derived: unknown): string[] | undefine
 function totals(
   examined: Examined[],
   pins: Pin[],
-): Pick<Verification, 'operations' | 'erasedEntries' | 'signedAt' | 'receipts' | 'decisions' | 'seenHeads'> {
-  const sum = { operations: examined.length, erasedEntries: 0, signedAt: Infinity, receipts: 0 };
+): Pick<Verification, 'erasedEntries' | 'receipts' | 'decisions' | 'seenHeads'> {
+  const sum = { erasedEntries: 0, receipts: 0 };
   const decisions = { verified: 0, erased: 0, 'no-key': 0 };
   const seenHeads = { matched: 0, later: 0 };
   for (const { head, findings } of examined) {
     sum.erasedEntries += findings.erasedEntries;
     sum.receipts += findings.receipts.length;
-    sum.signedAt = Math.min(sum.signedAt, head.signedAt);
+
     for (const { state } of findings.signatures) decisions[state]++;
     for (const { length } of pins.flatMap((pin) => pin.headsOf(head.operation))) {
       seenHeads[length > head.length ? 'later' : 'matched']++;

@@ -13,7 +13,7 @@ export function basis(overview: Overview): Markup {
     [
       'Signed',
       signed
-        ? `The verdict, times, tasks, side effects, approvals, refusals, notes and timeline follow from the record of ${unsigned.authority}, whose chain and signatures were checked when this was made. It shows what the authority was told and what it decided, not what an agent did around it.`
+        ? `Except where marked otherwise, the verdict, times, tasks, side effects, approvals, refusals, notes and timeline follow from the record of the source “${unsigned.authority}”, whose chain and signatures were checked when this was made. It shows what the authority was told and what it decided, not what an agent did around it.`
         : 'Nothing. No authority has a record of this work.',
     ],
     [
@@ -21,7 +21,7 @@ export function basis(overview: Overview): Markup {
       signed && [
         "The gateway's access log, this console's actions, and this page itself. ",
         'agent' in subject &&
-          'So is the choice of operations: each record is whole, but no signature says that there are no others. ',
+          'Nor is the choice of operations: each record is whole, but no signature says that there are no others. ',
         "The time of a decision is that of the device's clock.",
       ],
     ],
@@ -46,9 +46,9 @@ export function basis(overview: Overview): Markup {
 
 function howToVerify({ file }: Overview): Markup {
   return markup`<h3>How to verify it</h3>
-<p class="lead">Ask for the JSON form of this report, and get the key's thumbprint from whoever runs the authority, not from this page. Run <code>belay verify report.json --key THUMBPRINT</code>, which needs no network. Then compare its findings and heads with these.</p>
+<p class="lead">Ask for the JSON form of this report, and get the key's thumbprint from whoever runs the authority, not from this page. Run <code>belay verify report.json --key THUMBPRINT</code>, which needs no network. Then compare the verdict and the last hashes that it prints with these.</p>
 ${table({
-  columns: { Operation: 20, Entries: 9, Signed: 19, 'Last hash and key': 52 },
+  columns: { Operation: 17, Entries: 9, Signed: 14, 'Last hash and key': 60 },
   rows: file.findings.operations,
   cells: ({ id, head }) => [
     code(id),

@@ -135,7 +135,7 @@ export function timeline(overview: Overview): Markup {
     rows.length < all.length &&
     'Abridged to the first and last entries of each type, and those that changed the verdict.';
   return markup`${abridged && markup`<p class="lead">${abridged}</p>`}${table({
-    columns: { Time: 18, 'After stop': 11, 'What happened': 63, Entry: 8 },
+    columns: { Time: 19, 'After stop': 12, 'What happened': 60, Entry: 9 },
     rows,
     cells: ({ at, seq, text, turn, operationId }) => [
       time(at),
@@ -156,7 +156,7 @@ export function timeline(overview: Overview): Markup {
 /** Containment can rest on an attestation, so a turn never has the look of evidence. */
 function turnBadge(turn: NonNullable<Moment['turn']>): Markup {
   if (turn === 'reopened') return badge(words.phrase('Reopened', 'bad', '!'));
-  return markup`<b>→&nbsp;${words.VERDICT_WORDS[turn].label}</b>`;
+  return markup`<div><b>Stopped work: ${words.VERDICT_WORDS[turn].label.toLowerCase()}</b></div>`;
 }
 
 function abridge(moments: Moment[]): Moment[] {

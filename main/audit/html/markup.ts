@@ -25,10 +25,8 @@ function write(part: Part): string {
   if (part instanceof Markup) return part.text;
   if (Array.isArray(part)) return part.map(write).join('');
   if (typeof part === 'number') return String(part);
-  return safeLine(shorten(part || '', MAX_TEXT)).replace(
-    /[&<>"']/g,
-    (character) => `&#${character.charCodeAt(0)};`,
-  );
+  const line = shorten(part || '', MAX_TEXT).replace(/\r?\n/g, ' ↵ ');
+  return safeLine(line).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 /** Not named `html`, which a formatter would take as leave to move the white space in it. */
@@ -40,9 +38,14 @@ export function badge({ label, tone, mark }: Phrase): Markup {
   return markup`<span class="badge ${tone}">${mark}&nbsp;${label}</span>`;
 }
 
+/** A browser would break a date at a hyphen. */
+function withWholeDates(part: Part): Markup {
+  return new Markup(write(part).replace(/\d{4}-\d\d-\d\d/g, '<time>$&</time>'));
+}
+
 /** A second, smaller line in a cell. */
 export function aside(part: Part): Part {
-  return part && markup`<small>${part}</small>`;
+  return part && markup`<small>${withWholeDates(part)}</small>`;
 }
 
 export function code(text: string): Markup {
@@ -50,7 +53,7 @@ export function code(text: string): Markup {
 }
 
 export function time(at: number | null | undefined): Part {
-  return at === null || at === undefined ? '–' : markup`<time>${utc(at)}</time>`;
+  return at === null || at === undefined ? '–' : withWholeDates(utc(at));
 }
 
 export const NOT_SIGNED = markup`<span class="basis">not signed</span>`;

@@ -13,12 +13,12 @@ ul { margin: .3rem 0; padding-left: 1.2rem }
 a { color: inherit }
 code { font: .92em ui-monospace, Menlo, Consolas, monospace }
 small { display: block; font-size: .88em; color: #535c69 }
-time { font-variant-numeric: tabular-nums; overflow-wrap: normal }
+time { white-space: nowrap }
 nav { margin-top: 1.2rem; color: #535c69 }
 nav a { margin-right: 1rem; white-space: nowrap; display: inline-block }
 table { width: 100%; table-layout: fixed; border-collapse: collapse; font-size: .93rem; margin: .4rem 0 }
 th { text-align: left; font-size: .85rem; color: #535c69; border-bottom: 1px solid #8a929e }
-th, td { padding: .35rem .6rem .35rem 0; vertical-align: top; overflow: hidden }
+th, td { padding: .35rem .8rem .35rem 0; vertical-align: top; overflow: hidden }
 td { border-bottom: 1px solid #dde1e6 }
 tr, figure, .verdict, .tiles { break-inside: avoid }
 .kind { font-size: .85rem; font-weight: 600; letter-spacing: .08em; text-transform: uppercase; color: #535c69 }
@@ -31,7 +31,7 @@ tr, figure, .verdict, .tiles { break-inside: avoid }
 .badge { font-weight: 600 }
 .badge.quiet { font-weight: 400 }
 .badge.attested { font-style: italic; border: 1px dashed; border-radius: 3px; padding: 0 .3em; box-decoration-break: clone }
-.basis { font-size: .8rem; font-weight: 400; color: #535c69; border: 1px dotted; border-radius: 3px; padding: 0 .35em; box-decoration-break: clone }
+.basis { display: inline-block; font-size: .8rem; font-weight: 400; color: #535c69; border: 1px dotted; border-radius: 3px; padding: 0 .35em }
 .verdict { margin: 1.2rem 0; padding: .8rem 1.1rem; border: 1.5px solid; border-radius: 6px; background: var(--tint) }
 .verdict.attested { border-style: dashed }
 .verdict strong { font-size: 1.5rem }
@@ -41,13 +41,14 @@ tr, figure, .verdict, .tiles { break-inside: avoid }
 .tiles dd { margin: 0 }
 .tiles b { display: block; font-size: 1.3rem }
 .tiles p { margin: .1rem 0 }
+figcaption { font-size: .85rem }
 figure { margin: .5rem 0 }
 svg { display: block; width: 100%; font-size: 12px }
 svg text { fill: currentColor; unicode-bidi: isolate }
 svg .name { font-weight: 600 }
 svg .link { fill: none; stroke: #8a929e }
 svg .box { fill: var(--tint); stroke: currentColor }
-svg .reported, svg .attested .box { stroke-dasharray: 3 2 }
+svg .reported { stroke-dasharray: 3 2 }
 svg .attested text { font-style: italic }
 @media print { html { font-size: 11.5px } body { max-width: none; padding: 0 } nav { display: none } }
 `;

@@ -1,6 +1,6 @@
 import type { TreeNode } from '../../../shared/console/rows.ts';
 import { safeLine } from '../../../shared/console/untrusted-text.ts';
-import { CONCERNS, concernWords } from '../../../shared/console/wording-concern.ts';
+import { CONCERNS, concernWords, taskConcern } from '../../../shared/console/wording-concern.ts';
 import { taskWords } from '../../../shared/console/wording-node.ts';
 import {
   CANCELLATION_WORDS,
@@ -26,7 +26,7 @@ const CHARACTER = 6.8;
 const top = (line: number): number => (line + 1) * LINE;
 const left = (depth: number): number => 1 + depth * INDENT;
 
-export function treePicture({ tasks, stopped }: Overview): Markup {
+export function treePicture({ tasks, stopped, plainTasks }: Overview): Markup {
   const lines = foldTree(tasks);
   const allStopped = stopped.nodes === tasks.size;
   const headings = stopped.nodes > 0 ? ['Cancellation', 'Credentials', 'Cessation'] : ['State'];
@@ -36,9 +36,13 @@ export function treePicture({ tasks, stopped }: Overview): Markup {
       ? taskLine(line.task, line.depth, index)
       : foldLine(line.folded, line.depth, index, allStopped),
   ]);
+  const legend = [
+    lines.some((line) => 'folded' in line) && 'The tree is folded, with what needs attention opened first. ',
+    plainTasks > 0 && "What is dashed rests only on a plain server's word.",
+  ];
   return markup`<figure><svg viewBox="0 0 ${WIDTH} ${top(lines.length)}" role="img" aria-label="The delegation tree of ${plural(tasks.size, 'task')}">
 <g class="quiet">${headings.map((heading, index) => markup`<text x="${COLUMNS[index]}" y="14">${heading}</text>`)}</g>
-${drawn}</svg></figure>`;
+${drawn}</svg><figcaption class="quiet">${legend}</figcaption></figure>`;
 }
 
 function link(line: TreeLine, index: number): Part {
@@ -59,12 +63,13 @@ function taskLine(task: TreeNode, depth: number, index: number): Markup {
           CREDENTIAL_WORDS[task.credentials],
           CESSATION_WORDS[task.cessation],
         ];
+  const { tone } = concernWords(taskConcern(task), 1, task.stoppedAt !== undefined);
   const name = shorten(safeLine(task.agent), 24);
   const room = Math.max(1, Math.floor(width / CHARACTER) - name.length - 3);
-  return markup`<g class="${facts.at(-1)?.tone}"><rect class="box${task.level === 'observed' && ' reported'}" x="${x}" y="${y}" width="${width}" height="${BOX}" rx="4"/></g>
+  return markup`<g class="${tone}"><rect class="box${task.level === 'observed' && ' reported'}" x="${x}" y="${y}" width="${width}" height="${BOX}" rx="4"/></g>
 <clipPath id="line-${index}"><rect x="${x}" y="${y}" width="${width - 4}" height="${BOX}"/></clipPath>
 <text x="${x + 7}" y="${y + 14}" clip-path="url(#line-${index})"><tspan class="name">${name}</tspan><tspan dx="8">${shorten(safeLine(task.title), room)}</tspan></text>
-${facts.map(({ tone, mark, label }, column) => markup`<g class="${tone}"><text x="${COLUMNS[column]}" y="${y + 14}">${mark} ${label}</text></g>`)}\n`;
+${facts.map((fact, column) => markup`<g class="${fact.tone}"><text x="${COLUMNS[column]}" y="${y + 14}">${fact.mark} ${fact.label}</text></g>`)}\n`;
 }
 
 function foldLine(tally: number[], depth: number, index: number, underStop: boolean): Markup {

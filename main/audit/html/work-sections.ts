@@ -3,6 +3,7 @@ import { CONCERNS, effectConcern, taskConcern } from '../../../shared/console/wo
 import { taskWords } from '../../../shared/console/wording-node.ts';
 import { verdictWords } from '../../../shared/console/wording-verdict.ts';
 import * as words from '../../../shared/console/wording.ts';
+import { LIMIT_NAMES } from '../../../shared/record/limits.ts';
 import {
   cancellationEvidence,
   cessationEvidence,
@@ -58,7 +59,7 @@ export function authorisation({ file }: Overview): Markup {
 }
 
 function opening({ agent }: OperationFindings, { by, at, expiresAt, scopes, limits }: Receipt): Part {
-  const bounds = Object.entries(limits).map(([name, most]) => `${name} ${words.formatCount(most)}`);
+  const bounds = LIMIT_NAMES.map((name) => `${name} ${words.formatCount(limits[name])}`);
   return [
     markup`${by} authorised ${agent} from ${time(at)} until ${time(expiresAt)}.`,
     aside(['Scopes: ', code(scopes.join('  ') || 'none')]),

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { formatCount, plural, VERDICT_WORDS } from '../../../shared/console/wording.ts';
+import { plural, VERDICT_WORDS } from '../../../shared/console/wording.ts';
 import { readReport } from '../../audit/read-report.ts';
 import { subjectWords, utc } from '../../audit/report-words.ts';
 import { verifyReport } from '../../audit/verify-report.ts';
@@ -40,14 +40,17 @@ function describe(found: Verification): string[] {
   return [
     `Verified: ${subjectWords(subject)}.`,
     ...found.keys.map(describeKey),
-    `${plural(found.entries, 'entry', 'entries')} in ${plural(found.operations, 'operation')}, complete as of ${utc(found.signedAt)} UTC.`,
+    ...found.heads.map(
+      ({ operation, length, signedAt, hash }) =>
+        `${operation}: ${plural(length, 'entry', 'entries')}, complete as of ${utc(signedAt)} UTC, last hash ${hash}.`,
+    ),
     verdict &&
       `The findings follow from them. Verdict on the signed record: ${VERDICT_WORDS[verdict].label}${attested}.`,
     `Signatures checked: ${plural(found.receipts, 'receipt')}, ${plural(decisions.verified, 'decision')}.`,
     decisions['no-key'] > 0 &&
       `Not checked, for want of the device's key: ${plural(decisions['no-key'], 'decision')}.`,
     erasedEntries > 0 &&
-      `The content of ${plural(erasedEntries, 'entry', 'entries')} is erased, ${formatCount(decisions.erased)} of them with a decision's signature.`,
+      `Erased: the content of ${plural(erasedEntries, 'entry', 'entries')}, and with it the signatures of ${plural(decisions.erased, 'decision')}.`,
     seenHeads.matched > 0 && `It agrees with ${plural(seenHeads.matched, 'head')} that this console saw.`,
     seenHeads.later > 0 && 'This console has seen later entries, so the report may be out of date.',
     unchecked.length > 0 && `Not covered by any signature: ${unchecked.join(', ')}.`,
