@@ -23,7 +23,7 @@ export interface CancelAttempt extends CancelResult {
 
 /** Asks a server to cancel one task. Never throws. */
 export async function cancelTask(
-  client: A2aClient,
+  client: Pick<A2aClient, 'cancelTask' | 'getTask'>,
   taskId: string,
   options: CallOptions,
 ): Promise<CancelAttempt> {

@@ -43,7 +43,7 @@ interface Parts {
 }
 
 /** Gives `work` a signal that ends at the deadline, and turns whatever it throws into an `A2aFailure`. */
-async function within<T>(options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+export async function within<T>(options: CallOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const { signal, timeoutMs = CALL_TIMEOUT_MS } = options;
   const call = new AbortController();
   const abort = (): void => call.abort();
