@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as field from '../../../shared/protocol/fields.ts';
-import type { BodyInput, Reply } from '../../../shared/protocol/routes.ts';
+import type { BodyInput, Reply, Run as Admission } from '../../../shared/protocol/routes.ts';
 import type { Transcript } from '../../../shared/protocol/rows.ts';
 import type { Json, RunEnding } from '../../../shared/record/facts.ts';
 import { Connection } from './connection.ts';
@@ -35,6 +35,10 @@ export interface GuardOptions {
 /** An adapter's hold on a run. */
 export interface OpenRun {
   run: Run;
+  /** What `adopt` needs. Its token is a secret. */
+  admission: Admission;
+  /** Stops renewing the lease and reports nothing, for work that may still be going on. */
+  release(): void;
   abort(reason: GuardError): void;
   /** One try, and none once the run is aborted: a transcript never holds up a stop. */
   share(transcript: () => Transcript): Promise<void>;
@@ -108,6 +112,22 @@ export class Guard {
     return this.#open('openRun', body, body.resume !== undefined, 'input-required');
   }
 
+  /**
+   * Takes over a run that an earlier process released or died with. It comes back aborted if the authority
+   * refuses to renew it, or is silent for as long as a lease lasts.
+   */
+  async adopt(admission: Admission): Promise<OpenRun> {
+    const lease = new Lease(admission, now());
+    try {
+      const exchange = { bearer: this.#key, signal: AbortSignal.timeout(admission.leaseSeconds * 1000) };
+      const [refusal] = (await this.#connection.call('report', { renew: [lease.token] }, exchange)).refused;
+      if (refusal) lease.end(new GuardError(refusal.code, refusal.detail));
+    } catch (error) {
+      lease.end(error instanceof GuardError ? error : this.#connection.explain(error));
+    }
+    return this.#hold(admission, lease);
+  }
+
   /** Stops a task's subtree, trying until the authority has it. */
   async stopTask(body: BodyInput<'cancelTask'>): Promise<void> {
     await this.#connection.call('cancelTask', body, { bearer: this.#key });
@@ -140,25 +160,34 @@ export class Guard {
         error.code === 'unreachable' ? silentMs < PATIENCE_MS : waits,
       orphaned: ({ token }) => this.#reports.finished(token, unused),
     });
-    const lease = new Lease(admission, sentAt);
+    const open = await this.#hold(admission, new Lease(admission, sentAt));
+    const { signal } = open.run;
+    if (!signal.aborted) return open;
+    open.finish(hasCode(signal.reason, 'stopped') ? 'canceled' : unused);
+    throw signal.reason;
+  }
+
+  /** The run's signal has already aborted if it may not go on. */
+  async #hold(admission: Reply<'openRun'>, lease: Lease): Promise<OpenRun> {
     await this.#leases.add(lease);
     const withdrawn =
       this.#control?.stopOf(lease.nodeId) ?? (this.#closing.signal.reason as GuardError | undefined);
     if (withdrawn) lease.end(withdrawn);
-    const finish = (ending: RunEnding): void => {
+    lease.isLive();
+    const release = (): void => {
       this.#leases.remove(lease);
       lease.end(new GuardError('finished', 'This run has returned.'));
-      this.#reports.finished(lease.token, ending);
     };
-    if (!lease.isLive()) {
-      finish(hasCode(lease.signal.reason, 'stopped') ? 'canceled' : unused);
-      throw lease.signal.reason;
-    }
     return {
       run: new Run(this.#connection, lease, admission),
+      admission,
+      release,
       abort: (reason) => lease.end(reason),
       share: (transcript) => this.#share(lease, transcript),
-      finish,
+      finish: (ending) => {
+        release();
+        this.#reports.finished(lease.token, ending);
+      },
     };
   }
 
