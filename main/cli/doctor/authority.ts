@@ -1,0 +1,52 @@
+import pLimit from 'p-limit';
+import { AuthorityClient, AuthorityRefusal } from '../../client/authority-client.ts';
+import { messageOf } from '../../guard/core/errors.ts';
+import { checkAgent } from './agents.ts';
+import { CHECK_TIMEOUT_MS, findingsOn } from './finding.ts';
+import type { Finding } from './finding.ts';
+
+const TOLERATED_SKEW_MS = 5000;
+const FAILING_SKEW_MS = 60_000;
+const AGENTS_AT_ONCE = 16;
+
+/** An authority, this machine's clock against it, and its agents. `renew` says how to replace the token. */
+export async function checkAuthority(url: string, bearer: string, renew: string): Promise<Finding[]> {
+  const { ok, failure } = findingsOn('authority', url);
+  const client = new AuthorityClient(url);
+  const options = { bearer, timeoutMs: CHECK_TIMEOUT_MS };
+  try {
+    const { name, role } = await client.call('me', undefined, options);
+    const clock = await checkClock(client, url, bearer);
+    const agents = await pLimit(AGENTS_AT_ONCE).map(
+      await client.call('listAgents', undefined, options),
+      checkAgent,
+    );
+    return [ok(`It answers, and takes the token of ${name} (${role}).`), clock, ...agents.flat()];
+  } catch (error) {
+    if (error instanceof AuthorityRefusal) return [failure(`It refuses the token. ${error.message}`, renew)];
+    return [
+      failure(
+        `It does not answer: ${messageOf(error)}`,
+        'Check the URL, and that belay authority is running.',
+      ),
+    ];
+  } finally {
+    await client.close();
+  }
+}
+
+async function checkClock(client: AuthorityClient, url: string, bearer: string): Promise<Finding> {
+  const { ok, warning, failure } = findingsOn('clock', url);
+  const sentAt = Date.now();
+  for await (const { now } of client.follow('changes', { bearer })) {
+    // The authority read its clock at some moment between the request and the reply.
+    const skewMs = Math.max(0, sentAt - now, now - Date.now());
+    if (skewMs <= TOLERATED_SKEW_MS)
+      return ok(`The two clocks agree to within ${TOLERATED_SKEW_MS / 1000} s.`);
+    return (skewMs > FAILING_SKEW_MS ? failure : warning)(
+      `This machine is ${Math.round(skewMs / 1000)} s ${now > sentAt ? 'behind' : 'ahead of'} the authority, so ages and deadlines mislead.`,
+      'Turn on network time on both.',
+    );
+  }
+  throw new Error('its feed ended at once');
+}

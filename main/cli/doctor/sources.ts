@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../console/errors.ts';
+import { outboxFile } from '../../console/files.ts';
+import { a2aConnection } from '../../console/sources/plain/kind.ts';
+import { Settings } from '../../console/sources/settings.ts';
+import type { SourceConfig } from '../../console/sources/settings.ts';
+import { Secrets } from '../../platform/secrets.ts';
+import { checkAuthority } from './authority.ts';
+import { findingsOn } from './finding.ts';
+import type { Finding } from './finding.ts';
+import { reach } from './reach.ts';
+
+/** Read without starting the engine, which would send what is in the outbox. */
+export function savedSources(home: string): SourceConfig[] {
+  if (!existsSync(join(home, 'outbox.db'))) return [];
+  const file = outboxFile(home);
+  try {
+    return new Settings(file).sources();
+  } finally {
+    file.close();
+  }
+}
+
+export async function checkSource(home: string, source: SourceConfig): Promise<Finding[]> {
+  const { id, name, url, kind, settings, secretsIn } = source;
+  const { ok, warning, failure } = findingsOn('source', name);
+  const again = `Add it again with belay sources add ${url} --name ${JSON.stringify(name)} --token-env VARIABLE.`;
+  try {
+    const saved = secretsIn ? await new Secrets(home).read(id, secretsIn) : '{}';
+    const secrets = JSON.parse(saved) as Record<string, string>;
+    if (kind === 'authority') return await checkAuthority(url, secrets.token ?? '', again);
+    const reached = await reach(a2aConnection({ url, settings, secrets }));
+    if (reached.failure) throw reached.failure;
+    if (!reached.elsewhere) return [ok(`${url} answers, and takes its credentials.`)];
+    const detail = `Its card answers, and names an endpoint at ${reached.elsewhere}, which was not contacted.`;
+    return [warning(detail, "If that is right, add it to the source's trusted origins.")];
+  } catch (error) {
+    return [failure(messageOf(error), `Check that ${url} is running. For new credentials: ${again}`)];
+  }
+}

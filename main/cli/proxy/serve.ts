@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { parse } from 'yaml';
+import * as z from 'zod';
+import { dataHome } from '../../platform/paths.ts';
+import { proxyConfig } from '../../proxy/config.ts';
+import type { ProxyConfig } from '../../proxy/config.ts';
+import { startProxy } from '../../proxy/proxy.ts';
+import { print, remark } from '../output.ts';
+
+export async function serve(command: Command): Promise<void> {
+  const config = configOf(command.opts());
+  const key = process.env.BELAY_AGENT_KEY?.trim();
+  if (!key) throw new Error(`Put the key from belay agents add ${config.agent} in BELAY_AGENT_KEY.`);
+  const ended = new Promise((end) => {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, end);
+  });
+  const proxy = await startProxy({
+    ...config,
+    key,
+    upstreamToken: process.env.BELAY_UPSTREAM_TOKEN?.trim() || undefined,
+    folder: join(dataHome(), 'proxy', config.agent),
+    warn: remark,
+  });
+  const { url, outboundUrl } = proxy;
+  print(command, { url, outboundUrl }, () => [
+    `Callers reach ${config.agent} at ${url}`,
+    `It reaches the authority at ${outboundUrl}/v1`,
+    ...Object.keys(config.peers).map((name) => `It reaches ${name} at ${outboundUrl}/peers/${name}`),
+  ]);
+  await ended;
+  await proxy.close();
+}
+
+function configOf({ config: file, peer = [], ...flags }: { config?: string; peer?: string[] }): ProxyConfig {
+  const saved = file === undefined ? {} : readSettings(file);
+  const peers = { ...(saved.peers as object), ...Object.fromEntries(peer.map(peerOf)) };
+  const given: Record<string, unknown> = {
+    authority: process.env.BELAY_AUTHORITY,
+    ...saved,
+    ...flags,
+    peers,
+  };
+  const missing = ['agent', 'upstream', 'authority'].find((name) => !given[name]);
+  if (missing) throw new Error(`The proxy needs --${missing}. See belay proxy --help.`);
+  const { data, error } = proxyConfig.safeParse(given);
+  if (error) {
+    const faults = error.issues.map(({ path, message }) => `${z.core.toDotPath(path) || file}: ${message}`);
+    throw new Error(`Cannot use the proxy's settings. ${faults.join('; ')}`);
+  }
+  if (['0.0.0.0', '::'].includes(data.host) && !data.publicUrl)
+    throw new Error(`Nobody can call ${data.host}. Give the address for the card with --public-url.`);
+  return data;
+}
+
+function readSettings(file: string): Record<string, unknown> {
+  try {
+    const settings: unknown = parse(new TextDecoder().decode(readFileSync(file)));
+    if (typeof settings === 'object' && !Array.isArray(settings)) return { ...settings };
+    throw new Error('it must hold names and values');
+  } catch (error) {
+    const [cause] = (error as Error).message.split('\n');
+    throw new Error(`Cannot use the configuration ${file}: ${cause}`, { cause: error });
+  }
+}
+
+function peerOf(text: string): [string, { url: string }] {
+  const [, name, url] = /^\s*([^=\s]+)\s*=(.+)$/.exec(text) ?? [];
+  if (!name || !url)
+    throw new Error('--peer takes a name and a URL, such as billing=https://billing.example.com.');
+  return [name, { url }];
+}

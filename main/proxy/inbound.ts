@@ -1,0 +1,123 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SendMessageConfiguration, Task, TaskState } from '@a2a-js/sdk';
+import type { CancelTaskRequest, Message, SendMessageRequest, StreamResponse } from '@a2a-js/sdk';
+import { A2AError, TaskNotCancelableError } from '@a2a-js/sdk/errors';
+import type { ServerCallContext } from '@a2a-js/sdk/server';
+import { GuardError, hasCode, messageOf } from '../guard/core/errors.ts';
+import { callerOf } from '../guard/sdk/caller.ts';
+import { isOver } from '../guard/sdk/execution.ts';
+import { EXTENSION_URI, notedStatus, withNote, withoutNote } from '../guard/sdk/extension.ts';
+import { Admission } from './admission.ts';
+import { Caller, callOf, RUN_HEADER } from './caller.ts';
+import type { Gate } from './relay.ts';
+import type { Parts, Supervisor } from './supervisor.ts';
+import type { Turn } from './turn.ts';
+
+/** How long a `CancelTask` waits for the authority before it is passed to the agent anyway. */
+const STOP_WAIT_MS = 2000;
+
+/** What callers may ask of the agent. */
+export class Inbound implements Gate {
+  readonly #parts: Parts;
+  readonly #supervisor: Supervisor;
+  readonly #admission: Admission;
+
+  constructor(parts: Parts, supervisor: Supervisor, steering: boolean) {
+    this.#parts = parts;
+    this.#supervisor = supervisor;
+    this.#admission = new Admission(parts, supervisor, steering);
+  }
+
+  /** The agent is asked to answer at once, because a stop needs the task's id. The proxy does the waiting. */
+  async send(request: SendMessageRequest, context: ServerCallContext): Promise<Message | Task> {
+    const turn = await this.#admit(request, context);
+    if ('status' in turn) return turn;
+    const asked = request.configuration ?? SendMessageConfiguration.fromJSON({});
+    const onward = { ...asCallerSent(request), configuration: { ...asked, returnImmediately: true } };
+    let reply: Message | Task;
+    try {
+      const [transport, options] = await this.#parts.upstream.prepare(
+        callOf(context, { [RUN_HEADER]: turn.token }),
+      );
+      reply = await transport.sendMessage(onward, options);
+    } catch (error) {
+      turn.failed(error);
+      throw error;
+    }
+    await turn.taken(reply);
+    if (asked.returnImmediately || 'messageId' in reply || isOver(reply.status?.state)) return reply;
+    await this.#supervisor.settled(reply.id);
+    const query = { id: reply.id, tenant: request.tenant, historyLength: asked.historyLength };
+    return this.#noted(await this.#admission.read(query, context));
+  }
+
+  async *stream(request: SendMessageRequest, context: ServerCallContext): AsyncGenerator<StreamResponse> {
+    const turn = await this.#admit(request, context);
+    if ('status' in turn) return yield { payload: { $case: 'task', value: turn } };
+    try {
+      const [transport, options] = await this.#parts.upstream.prepare(
+        callOf(context, { [RUN_HEADER]: turn.token }),
+      );
+      for await (const event of transport.sendMessageStream(asCallerSent(request), options)) {
+        if (event.payload) await turn.taken(event.payload.value);
+        yield event;
+      }
+      turn.failed(new Error('Its stream ended with no event.'));
+    } catch (error) {
+      turn.failed(error);
+      throw error;
+    }
+  }
+
+  /** Stops the task's whole subtree. It succeeds only once the authority has recorded that. */
+  async cancel({ id, tenant }: CancelTaskRequest, context: ServerCallContext): Promise<Task> {
+    const state = (await this.#admission.read({ id, tenant, historyLength: 0 }, context)).status?.state;
+    if (isOver(state) && state !== TaskState.TASK_STATE_CANCELED)
+      throw new TaskNotCancelableError('The task has already ended.');
+    const stop = this.#parts.guard.stopTask({ taskId: id, caller: callerOf(context) }).then(
+      () => undefined,
+      (error: unknown) => (hasCode(error, 'not_found', 'quarantined') ? undefined : messageOf(error)),
+    );
+    const silence = sleep(STOP_WAIT_MS, 'The authority has not answered; the proxy keeps trying.', {
+      ref: false,
+    });
+    const problem = await Promise.race([stop, silence]);
+    const { outcome, detail, task } = await this.#supervisor.cancel({
+      id,
+      tenant,
+      headers: Caller.of(context).headers,
+    });
+    if (problem) throw new A2AError(`What the task delegated may not be stopped. ${problem}`);
+    if (outcome === 'acknowledged' && task) return task;
+    throw new TaskNotCancelableError(
+      `The stop is in force, but the agent has not cancelled the task. ${detail}`,
+    );
+  }
+
+  /** A new task that is refused is `rejected`. A refused follow-up is an error, and leaves its task alone. */
+  async #admit(request: SendMessageRequest, context: ServerCallContext): Promise<Turn | Task> {
+    if (context.requestedExtensions?.includes(EXTENSION_URI)) context.addActivatedExtension(EXTENSION_URI);
+    try {
+      return await this.#admission.admit(request, context);
+    } catch (error) {
+      if (!(error instanceof GuardError) || request.message?.taskId) throw error;
+      const address = { taskId: randomUUID(), contextId: request.message?.contextId || randomUUID() };
+      const text = `Belay did not admit this task. ${error.message}`;
+      const status = notedStatus(address, TaskState.TASK_STATE_REJECTED, text, { code: error.code });
+      return { ...Task.fromJSON({ id: address.taskId, contextId: address.contextId }), status };
+    }
+  }
+
+  /** Tells a caller that waited which request its task is parked on. */
+  #noted(task: Task): Task {
+    const requestId = this.#parts.memory.get(task.id)?.asked?.requestId;
+    if (!requestId || !task.status?.message) return task;
+    const message = withNote(task.status.message, { requestId, gated: true });
+    return { ...task, status: { ...task.status, message } };
+  }
+}
+
+function asCallerSent(request: SendMessageRequest): SendMessageRequest {
+  return { ...request, message: request.message && withoutNote(request.message) };
+}

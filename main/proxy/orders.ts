@@ -1,0 +1,123 @@
+import { Message } from '@a2a-js/sdk';
+import type { Task } from '@a2a-js/sdk';
+import { asFailure } from '../a2a/failure.ts';
+import { answerMessage, readQuestion } from '../a2a/question.ts';
+import type { Adapter, ResumeOrder, StartOrder, StopOrder } from '../guard/core/control.ts';
+import { hasCode } from '../guard/core/errors.ts';
+import type { OpenRun } from '../guard/core/guard.ts';
+import type { CancelOutcome } from '../guard/core/reports.ts';
+import { isParked } from '../guard/sdk/extension.ts';
+import type { OpenTask } from './memory.ts';
+import { occurrenceOf } from './questions.ts';
+import type { Parts, Supervisor } from './supervisor.ts';
+import { FirstTurn } from './turn.ts';
+
+const MAX_DETAIL_LENGTH = 400;
+/** An agent that ignores `returnImmediately` answers only when its work is done. */
+const SEND_TIMEOUT_MS = 300_000;
+
+/** Turns the authority's orders into ordinary A2A calls. An order whose handling throws comes again. */
+export class Orders implements Adapter {
+  readonly #parts: Parts;
+  readonly #supervisor: Supervisor;
+
+  constructor(parts: Parts, supervisor: Supervisor) {
+    this.#parts = parts;
+    this.#supervisor = supervisor;
+  }
+
+  async cancel(order: StopOrder): Promise<CancelOutcome> {
+    const task = order.taskId
+      ? this.#taskOf(order, order.taskId)
+      : await this.#supervisor.taskOfNode(order.id);
+    if (!task) return { outcome: 'refused', detail: 'The agent named no task that could be cancelled.' };
+    const { outcome, detail, task: seen } = await this.#supervisor.cancel(task);
+    if (outcome === 'unreachable') throw new Error(detail);
+    const { memory } = this.#parts;
+    if (memory.get(task.id)?.asked && !isParked(seen?.status?.state)) await memory.forget(task.id);
+    return { outcome, detail: detail.slice(0, MAX_DETAIL_LENGTH).toWellFormed() };
+  }
+
+  /** Opening the run uses the decision up, so it is sent at most once whatever happens next. */
+  async resume(order: ResumeOrder): Promise<void> {
+    if (!order.taskId) return;
+    const task = this.#taskOf(order, order.taskId);
+    if (task.admission) return;
+    // While the agent is down, the decision stays with the authority.
+    await this.#read(task);
+    const open = await this.#parts.guard
+      .openRun({ taskId: task.id, resume: order.requestId })
+      .catch((error: unknown) => {
+        if (!hasCode(error, 'already_resumed', 'stopped')) throw error;
+      });
+    if (!open) return;
+    const token = this.#supervisor.lend(open);
+    try {
+      await this.#answer(open, task, token);
+    } catch (error) {
+      const caveat = `The last answer did not reach the task: ${asFailure(error).message}`;
+      await this.#supervisor.watch(open, task, { caveat });
+    }
+  }
+
+  async start({ id, grant, message: text }: StartOrder): Promise<void> {
+    const owner = { tenant: (await this.#parts.upstream.refresh()).endpoint.tenant };
+    const open = await this.#parts.guard.claim({ grant, level: 'proxied' });
+    const turn = new FirstTurn(this.#parts, this.#supervisor, open, owner);
+    const message = Message.fromJSON({ messageId: `belay-${id}`, role: 'ROLE_USER', parts: [{ text }] });
+    try {
+      const client = this.#supervisor.clientFor(owner);
+      await turn.taken(await client.send(message, turn.token, { timeoutMs: SEND_TIMEOUT_MS }));
+    } catch (error) {
+      turn.failed(error);
+      throw error;
+    }
+  }
+
+  /** Throws only if the answer certainly was not taken. */
+  async #answer(open: OpenRun, task: OpenTask, token: string): Promise<void> {
+    const seen = await this.#read(task);
+    const message = seen && !open.run.signal.aborted && answerFor(open, task, seen);
+    // Whatever the task asks now goes to the queue afresh.
+    if (!message) return this.#supervisor.watch(open, task);
+    const answering = { ...task, answered: occurrenceOf(seen), asked: undefined, admission: open.admission };
+    await this.#parts.memory.save(answering);
+    const options = { timeoutMs: SEND_TIMEOUT_MS, signal: open.run.signal };
+    try {
+      await this.#supervisor.clientFor(task).send(message, token, options);
+    } catch (error) {
+      const { unsent, declined } = asFailure(error);
+      if (unsent || declined) throw error;
+    }
+    await this.#supervisor.watch(open, answering);
+  }
+
+  async #read(task: OpenTask): Promise<Task | undefined> {
+    try {
+      return await this.#supervisor.clientFor(task).getTask(task.id);
+    } catch (error) {
+      if (asFailure(error).kind === 'not-found') return undefined;
+      throw error;
+    }
+  }
+
+  #taskOf({ contextId, identity }: StopOrder | ResumeOrder, id: string): OpenTask {
+    return this.#parts.memory.get(id) ?? { id, contextId: contextId ?? '', tenant: identity ?? '' };
+  }
+}
+
+/** The decision in the task's dialect, if the task still asks exactly what the person was shown. */
+function answerFor({ run: { resumed } }: OpenRun, { asked }: OpenTask, seen: Task): Message | undefined {
+  const question = readQuestion(seen);
+  if (
+    !question ||
+    !resumed?.decision ||
+    resumed.id !== asked?.requestId ||
+    occurrenceOf(seen) !== asked.occurrence
+  )
+    return undefined;
+  const { answer: given, text, data } = resumed.decision;
+  const answer = question.answers.find((offered) => offered === given);
+  const said = answer === 'reply' && data !== undefined ? JSON.stringify(data) : text;
+  return answer && answerMessage(seen, question, { answer, text: said, messageId: `belay-${resumed.id}` });
+}

@@ -1,0 +1,208 @@
+import { setMaxListeners } from 'node:events';
+import type { Task } from '@a2a-js/sdk';
+import type { Run as Admission } from '../../shared/protocol/routes.ts';
+import type { RunEnding } from '../../shared/record/facts.ts';
+import { cancelTask } from '../a2a/cancel.ts';
+import type { CancelAttempt } from '../a2a/cancel.ts';
+import { readQuestion } from '../a2a/question.ts';
+import type { Connection } from '../guard/core/connection.ts';
+import { messageOf } from '../guard/core/errors.ts';
+import type { Guard, OpenRun } from '../guard/core/guard.ts';
+import { endingOf } from '../guard/sdk/execution.ts';
+import { TranscriptKeeper } from '../guard/sdk/transcript.ts';
+import { untilSettled } from './follow.ts';
+import type { Memory, OpenTask } from './memory.ts';
+import { occurrenceOf, register } from './questions.ts';
+import { TaskClient } from './task-client.ts';
+import type { Owner } from './task-client.ts';
+import type { Upstream } from './upstream.ts';
+
+const CANCEL_TIMEOUT_MS = 5000;
+/** How long a task may go on showing a question that has been answered. */
+const ANSWER_PATIENCE_MS = 60_000;
+const STILL_ASKING =
+  'An answer may already have reached this task, which still shows the question. ' +
+  'Another could run the action twice.';
+
+export interface Parts {
+  guard: Guard;
+  connection: Connection;
+  upstream: Upstream;
+  memory: Memory;
+}
+
+interface WatchTerms {
+  /** Nothing is reported before this. */
+  after?: Promise<unknown>;
+  /** What an approver should know about the task's next question. */
+  caveat?: string;
+}
+
+/** Holds a run for as long as its task works, since the agent knows nothing of runs. */
+export class Supervisor {
+  readonly #parts: Parts;
+  readonly #closing = new AbortController();
+  readonly #runs = new Map<string, OpenRun>();
+  readonly #watches = new Map<string, Promise<void>>();
+  readonly #cancels = new Map<string, Promise<CancelAttempt>>();
+  /** By delegation: first messages whose task the agent has yet to name. */
+  readonly #unnamed = new Map<string, Promise<unknown>>();
+  #recovered: Promise<unknown> | undefined;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  /** Takes up the tasks that were working when the last proxy ended. */
+  recover(): void {
+    const tasks = this.#parts.memory.all();
+    this.#recovered = Promise.all(
+      tasks.map(async (task) => task.admission && this.#adopt(task, task.admission)),
+    );
+  }
+
+  clientFor(owner: Owner): TaskClient {
+    return new TaskClient(this.#parts.upstream, owner);
+  }
+
+  /** Lets the agent act in this run, and returns the token with which it does. */
+  lend(open: OpenRun): string {
+    const { token } = open.admission;
+    if (!open.run.signal.aborted) this.#runs.set(token, open);
+    open.run.signal.addEventListener('abort', () => this.#runs.delete(token));
+    return token;
+  }
+
+  async runOf(token: string): Promise<OpenRun | undefined> {
+    await this.#recovered;
+    return this.#runs.get(token);
+  }
+
+  awaitName(nodeId: string, named: Promise<unknown>): void {
+    this.#unnamed.set(
+      nodeId,
+      named.finally(() => this.#unnamed.delete(nodeId)),
+    );
+  }
+
+  /** For a stop that has overtaken the binding of its task. */
+  async taskOfNode(nodeId: string): Promise<OpenTask | undefined> {
+    await this.#unnamed.get(nodeId);
+    return this.#parts.memory.all().find(({ admission }) => admission?.id === nodeId);
+  }
+
+  /** Resolves when the task's present run, if it has one, is over. */
+  async settled(taskId: string): Promise<void> {
+    await this.#watches.get(taskId);
+  }
+
+  /** Follows a task until it parks or ends, and then ends the run. Resolves once a restart could go on. */
+  watch(open: OpenRun, task: OpenTask, terms: WatchTerms = {}): Promise<void> {
+    const { guard, memory } = this.#parts;
+    const working = { ...task, admission: open.admission, asked: undefined };
+    const watch = this.#supervise(open, working, terms)
+      .catch((error: unknown) => {
+        // Letting the run go also cancels the task, unless the proxy is closing.
+        open.release();
+        if (!this.#closing.signal.aborted) guard.warn(`Lost track of task ${task.id}: ${messageOf(error)}`);
+      })
+      .finally(() => this.#watches.get(task.id) === watch && this.#watches.delete(task.id));
+    this.#watches.set(task.id, watch);
+    return memory.save(working);
+  }
+
+  /** One `CancelTask` with a deadline. A stop arrives by several paths at once, and they share it. */
+  cancel(task: Owner & { id: string }): Promise<CancelAttempt> {
+    const attempt = this.#cancels.get(task.id) ?? this.#cancelOnce(task);
+    this.#cancels.set(task.id, attempt);
+    return attempt;
+  }
+
+  /** Leaves the agent working and its runs open, for the next proxy to take up. */
+  close(): void {
+    this.#closing.abort();
+    for (const open of this.#runs.values()) open.release();
+  }
+
+  async #cancelOnce(task: Owner & { id: string }): Promise<CancelAttempt> {
+    const options = { timeoutMs: CANCEL_TIMEOUT_MS, signal: this.#closing.signal };
+    const attempt = await cancelTask(this.clientFor(task), task.id, options);
+    this.#cancels.delete(task.id);
+    return attempt;
+  }
+
+  async #cancelUntilAnswered(task: OpenTask): Promise<void> {
+    const { signal } = this.#closing;
+    for (let failures = 1; !signal.aborted; failures++) {
+      if ((await this.cancel(task)).outcome !== 'unreachable') return;
+      await this.#parts.connection.pause(failures, signal);
+    }
+  }
+
+  async #supervise(open: OpenRun, task: OpenTask, { after, caveat }: WatchTerms): Promise<void> {
+    const { signal } = open.run;
+    const cancel = (): void => void this.#cancelUntilAnswered(task);
+    if (signal.aborted) cancel();
+    signal.addEventListener('abort', cancel);
+    await after;
+    const seen = await this.#untilSettled(task);
+    const asked = seen && (await this.#report(open, task, seen, caveat));
+    this.#closing.signal.throwIfAborted();
+    signal.removeEventListener('abort', cancel);
+    const { memory } = this.#parts;
+    const { id, contextId, tenant, headers } = task;
+    // Memory changes before the run ends, and the run ends without waiting for the disk.
+    void (asked ? memory.save({ id, contextId, tenant, headers, asked }) : memory.forget(id));
+    open.finish(endingFor(seen));
+  }
+
+  #untilSettled(task: OpenTask): Promise<Task | undefined> {
+    const patientUntil = performance.now() + ANSWER_PATIENCE_MS;
+    const lags = (seen: Task): boolean =>
+      task.answered !== undefined && occurrenceOf(seen) === task.answered && performance.now() < patientUntil;
+    return untilSettled({
+      client: this.clientFor(task),
+      taskId: task.id,
+      isSettled: (seen) => endingOf(seen.status?.state) !== undefined && !lags(seen),
+      warn: this.#parts.guard.warn,
+      signal: this.#closing.signal,
+    });
+  }
+
+  /** The transcript goes first, so that the approver has it. */
+  async #report(open: OpenRun, task: OpenTask, seen: Task, caveat?: string): Promise<OpenTask['asked']> {
+    await shareTranscript(open, seen);
+    const question = readQuestion(seen);
+    const occurrence = occurrenceOf(seen);
+    if (!question || !occurrence) return undefined;
+    try {
+      const requestId = await register(
+        open.run,
+        question,
+        occurrence === task.answered ? STILL_ASKING : caveat,
+      );
+      return { requestId, occurrence };
+    } catch (error) {
+      if (open.run.signal.aborted) return undefined;
+      throw error;
+    }
+  }
+
+  async #adopt(task: OpenTask, admission: Admission): Promise<void> {
+    const open = await this.#parts.guard.adopt(admission);
+    if (this.#closing.signal.aborted) return open.release();
+    this.lend(open);
+    await this.watch(open, task);
+  }
+}
+
+/** A task that the agent no longer knows has failed. */
+export function endingFor(seen: Task | undefined): RunEnding {
+  return endingOf(seen?.status?.state) ?? 'failed';
+}
+
+export async function shareTranscript(open: OpenRun, task: Task): Promise<void> {
+  const userMessage = task.status?.message ?? task.history.at(-1);
+  if (userMessage) await open.share(() => new TranscriptKeeper({ task, userMessage }).transcript());
+}

@@ -1,0 +1,107 @@
+import { A2A_VERSION_HEADER } from '@a2a-js/sdk';
+import type { AgentCard } from '@a2a-js/sdk';
+import { ServiceParameters, withA2AExtensions } from '@a2a-js/sdk/client';
+import type { RequestOptions, Transport } from '@a2a-js/sdk/client';
+import { findCard } from '../a2a/card.ts';
+import type { FoundCard } from '../a2a/card.ts';
+import { within } from '../a2a/client.ts';
+import { Credentials } from '../a2a/credentials.ts';
+import { chooseEndpoint } from '../a2a/endpoint.ts';
+import type { Endpoint } from '../a2a/endpoint.ts';
+import { A2aFailure } from '../a2a/failure.ts';
+import { authenticatedFetch } from '../a2a/http.ts';
+import { Network } from '../a2a/network.ts';
+import { openTransport } from '../a2a/transport.ts';
+
+export type HeaderSet = Record<string, string>;
+
+export interface Call {
+  headers: HeaderSet;
+  extensions?: string[];
+  signal?: AbortSignal;
+}
+
+export interface Link {
+  found: FoundCard;
+  card: AgentCard;
+  endpoint: Endpoint;
+  transport: Transport;
+}
+
+/** The server turned a request away at the level of HTTP. A caller needs that answer as it was. */
+export class Denial extends A2aFailure {
+  readonly status: number;
+  readonly headers: Headers;
+
+  constructor({ status, headers }: Response) {
+    super(status === 429 ? 'busy' : 'unauthenticated', `The agent answered ${status}.`, { unsent: true });
+    this.status = status;
+    this.headers = headers;
+  }
+}
+
+/** A server behind the proxy: the agent, or one of its peers. Nothing is sent to any other origin. */
+export class Upstream {
+  readonly #url: URL;
+  readonly #network: Network;
+  readonly #credentials: Credentials;
+  #link: Link | undefined;
+
+  constructor(url: string, token?: string) {
+    const connection = { settings: { url }, secrets: { token } };
+    this.#url = new URL(url);
+    this.#network = new Network(connection);
+    this.#credentials = new Credentials(connection, this.#network);
+  }
+
+  /** The server may start after the proxy, so its card is read on first use. */
+  async link(): Promise<Link> {
+    return this.#link ?? this.refresh();
+  }
+
+  async refresh(): Promise<Link> {
+    const get = authenticatedFetch(this.#network, this.#credentials);
+    const found = await within({}, (signal) => findCard(this.#url, get, signal));
+    const { card } = found;
+    const overHttp = card.supportedInterfaces.filter(
+      (offer) => offer.protocolBinding.toUpperCase() !== 'GRPC',
+    );
+    const offered = chooseEndpoint(
+      { ...found, card: { ...card, supportedInterfaces: overHttp } },
+      { url: this.#url.href },
+    );
+    // A card often gives a public address, which may be this very proxy's.
+    const { protocol, hostname, port } = this.#url;
+    const endpoint = { ...offered, url: Object.assign(offered.url, { protocol, hostname, port }) };
+    const { transport } = await openTransport(endpoint, this.#fetch, undefined);
+    this.#link = { found, card, endpoint, transport };
+    return this.#link;
+  }
+
+  /** The proxy's own credential, which no caller's request ever carries. */
+  ownHeaders(): Promise<HeaderSet> {
+    return this.#credentials.headersFor(this.#url);
+  }
+
+  async prepare({ headers, extensions = [], signal }: Call): Promise<[Transport, RequestOptions]> {
+    const { transport, endpoint } = await this.link().catch((error: A2aFailure) => {
+      throw new A2aFailure(error.kind, error.message, { unsent: true });
+    });
+    const serviceParameters = ServiceParameters.createFrom(
+      { ...headers, [A2A_VERSION_HEADER]: endpoint.version },
+      ...(extensions.length > 0 ? [withA2AExtensions(...extensions)] : []),
+    );
+    return [transport, { serviceParameters, signal }];
+  }
+
+  close(): Promise<void> {
+    return this.#network.close();
+  }
+
+  /** It follows no redirect, since these requests carry grants, tokens and callers' credentials. */
+  readonly #fetch: typeof fetch = async (input, init = {}) => {
+    const response = await this.#network.send(new URL(input instanceof Request ? input.url : input), init);
+    if ([401, 403, 429].includes(response.status)) throw new Denial(response);
+    return response;
+  };
+}

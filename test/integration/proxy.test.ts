@@ -1,0 +1,473 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { A2aClient } from '../../main/a2a/client.ts';
+import { EXTENSION_URI } from '../../main/guard/index.ts';
+import { proxyConfig } from '../../main/proxy/config.ts';
+import { startProxy } from '../../main/proxy/proxy.ts';
+import {
+  callerOf,
+  messageRequest,
+  serveGuarded,
+  startLink,
+  startRig,
+  stateOf,
+  untilAborted,
+} from '../support/guarded-agent.ts';
+import { listen } from '../support/http-server.ts';
+import { startPlainAgent } from '../support/plain-agent.ts';
+import { spawnProxy, temporaryHome } from '../support/proxy.ts';
+
+const ANYONE = { callers: ['*'], owner: 'legal@example.com', scopes: ['files:*'] };
+const NOTHING_HAPPENS_MS = 500;
+
+async function startAgent(options = {}) {
+  const requests = [];
+  const { middleware = (_request, _response, next) => next() } = options;
+  const agent = await startPlainAgent({
+    ...options,
+    middleware: (request, ...rest) => (requests.push(request), middleware(request, ...rest)),
+  });
+  onTestFinished(() => agent.close());
+  return {
+    ...agent,
+    requests,
+    runToken: () => requests.findLast(({ headers }) => headers['belay-run']).headers['belay-run'],
+  };
+}
+
+/** The SDK's own server, behind a proxy in this process. */
+async function proxied({ agent: agentOptions, policy, rig: given, ...settings } = {}) {
+  const rig = given ?? (await startRig());
+  const agent = await startAgent(agentOptions);
+  const link = await startLink(rig.url);
+  const config = { agent: 'plain', authority: link.url, upstream: agent.url, port: 0, outboundPort: 0 };
+  const proxy = await startProxy({
+    ...proxyConfig.parse({ ...config, ...settings }),
+    key: await rig.agent('plain', { policy }),
+    folder: temporaryHome(),
+    warn() {},
+  });
+  onTestFinished(() => proxy.close());
+  return { rig, agent, link, proxy, ...(await operate(rig, proxy.url)) };
+}
+
+async function operate(rig, url) {
+  const caller = await callerOf(url);
+  const waiting = async (id) => (await rig.requests(id)).filter(({ state }) => state === 'waiting');
+  return {
+    caller,
+    waiting,
+    decide: rig.decide,
+    /** Begins a task that parks or, if its text begins with "work", keeps working. */
+    async begin(text, more = {}) {
+      const { id, grant } = await rig.open('plain', more);
+      return { id, task: await caller.send({ grant, text, wait: !text.startsWith('work') }) };
+    },
+  };
+}
+
+async function post(url, body, headers = {}) {
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...headers },
+    body: typeof body === 'string' ? body : JSON.stringify(body),
+  });
+  return { status: response.status, headers: response.headers, body: await response.json() };
+}
+
+const rpc = (url, method, params, headers) =>
+  post(url, { jsonrpc: '2.0', id: 1, method, params }, { 'a2a-version': '1.0', ...headers });
+const said = (text, more = {}) => ({
+  message: { messageId: crypto.randomUUID(), role: 'ROLE_USER', parts: [{ text }], ...more },
+  configuration: { returnImmediately: true },
+});
+
+describe('admission', () => {
+  test('the card leads only to the proxy, and declares the extension', async () => {
+    const around = { url: 'http://127.0.0.1:9/around', protocolBinding: 'GRPC', protocolVersion: '1.0' };
+    const card = (own) => ({
+      ...own,
+      supportedInterfaces: [around, ...own.supportedInterfaces],
+      signatures: [{}],
+    });
+    const { proxy, agent } = await proxied({ agent: { card } });
+    for (const headers of [{}, { 'a2a-version': '1.0' }]) {
+      const text = await (await fetch(`${proxy.url}/.well-known/agent-card.json`, { headers })).text();
+      for (const absent of [agent.url, 'around', 'signatures']) expect(text).not.toContain(absent);
+      expect(JSON.parse(text)).toMatchObject({
+        description: 'Asks before it acts.',
+        capabilities: { streaming: true, extensions: [{ uri: EXTENSION_URI, params: { agent: 'plain' } }] },
+      });
+    }
+  });
+
+  test('a task needs a grant, once, and the agent never sees it', async () => {
+    const { rig, agent, caller } = await proxied();
+    const { id, grant } = await rig.open('plain');
+    expect(stateOf(await caller.send({}))).toBe('REJECTED');
+    const task = await caller.send({ grant, text: 'work' });
+    expect(await rig.root(id)).toMatchObject({ level: 'proxied', taskId: task.id, state: 'working' });
+    expect(stateOf(await caller.send({ grant }))).toBe('REJECTED');
+    expect(agent.started).toHaveLength(1);
+    expect(JSON.stringify(agent.requests.map(({ headers }) => headers))).not.toContain(grant);
+  });
+
+  test('the standing policy takes the caller from the configured header', async () => {
+    const { agent, caller } = await proxied({
+      policy: { ...ANYONE, callers: ['portal'] },
+      callerHeader: 'X-User',
+    });
+    expect(stateOf(await caller.send({ user: 'stranger' }))).toBe('REJECTED');
+    expect(stateOf(await caller.send({ user: 'portal', wait: true }))).toBe('INPUT_REQUIRED');
+    expect(agent.started).toHaveLength(1);
+  });
+
+  test('what it cannot classify never reaches the agent', async () => {
+    const { agent, proxy } = await proxied({ policy: ANYONE });
+    const before = agent.requests.length;
+    const send = { jsonrpc: '2.0', id: 1, method: 'SendMessage', params: said('work') };
+    expect((await rpc(proxy.url, 'tasks/send', said('work'))).body.error.code).toBe(-32601);
+    expect((await post(proxy.url, [send], { 'a2a-version': '1.0' })).body.error).toBeDefined();
+    expect((await rpc(proxy.url, 'SendMessage', {})).body.error).toBeDefined();
+    expect((await post(`${proxy.url}/a2a/run`, send)).status).toBe(404);
+    expect((await post(`${proxy.url}/v1/checks`, {})).status).toBe(404);
+    expect((await post(proxy.url, '{')).status).toBe(400);
+    expect(agent.requests).toHaveLength(before);
+  });
+
+  test("the agent's own authentication still decides, and the proxy follows the task as its caller", async () => {
+    const middleware = (request, response, next) =>
+      request.method === 'GET' || request.get('authorization') === 'Bearer right'
+        ? next()
+        : response.set('www-authenticate', 'Bearer').sendStatus(401);
+    const { rig, agent, proxy, waiting } = await proxied({ agent: { middleware } });
+    const { id, grant } = await rig.open('plain');
+    const { body } = await rpc(proxy.url, 'SendMessage', said('Pay'), {
+      'belay-grant': grant,
+      authorization: 'Bearer right',
+    });
+    await expect.poll(() => waiting(id)).toHaveLength(1);
+
+    const denied = await rpc(proxy.url, 'CancelTask', { id: body.result.task.id });
+    expect([denied.status, denied.headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
+    expect(await rig.verdict(id)).toBe('running');
+    expect(agent.cancels).toEqual([]);
+  });
+
+  test('a working task takes messages only with steering, and none under a hold', async () => {
+    const strict = await proxied();
+    const { task: first } = await strict.begin('work');
+    await expect(strict.caller.send({ taskId: first.id, text: 'yes' })).rejects.toThrow(/still working/);
+    expect(strict.agent.answers).toEqual([]);
+
+    const { rig, agent, caller, begin } = await proxied({ steering: true, agent: { onAnswer() {} } });
+    const { id, task } = await begin('work');
+    await caller.send({ taskId: task.id, text: 'Faster' });
+    await rig.admin('hold', { reason: 'A look' }, id);
+    await expect(caller.send({ taskId: task.id, text: 'Slower' })).rejects.toThrow(/did not admit/);
+    expect(agent.answers.map(({ text }) => text)).toEqual(['Faster']);
+  });
+
+  test('without the authority nothing starts, and a lapsed lease cancels what is running', async () => {
+    const { agent, link, caller, begin } = await proxied({ policy: ANYONE });
+    const { task } = await begin('work', { leaseSeconds: 2 });
+    link.cut();
+    expect(stateOf(await caller.send({}))).toBe('REJECTED');
+    await expect.poll(() => agent.cancels).toEqual([task.id]);
+    expect(agent.started).toHaveLength(1);
+    link.mend();
+  });
+});
+
+describe.each(['JSONRPC', 'HTTP+JSON'])('in front of an agent on %s', (transport) => {
+  test('a direct yes is refused, and an approval arrives once', async () => {
+    const { rig, agent, proxy, caller, begin, waiting, decide } = await proxied({ agent: { transport } });
+    const { id, task } = await begin('Pay 40');
+    const [request] = await waiting(id);
+    expect(request.question).toBe('Go ahead with "Pay 40"?\n[Approving sends [{"text":"approve"}]]');
+    expect(task.status.message.metadata[EXTENSION_URI]).toEqual({ requestId: request.id, gated: true });
+    expect((await rig.admin('transcript', undefined, id)).messages[0]).toEqual({
+      role: 'user',
+      text: 'Pay 40',
+    });
+
+    await expect(caller.send({ taskId: task.id, text: 'yes' })).rejects.toThrow(request.id);
+    const otherSpelling = await rpc(proxy.url, 'SendMessage', said('yes', { task_id: task.id }));
+    expect(otherSpelling.body.error.message).toContain(request.id);
+    const { grant } = await rig.open('plain');
+    const sameContext = said('yes', { contextId: task.contextId });
+    const { body } = await rpc(proxy.url, 'SendMessage', sameContext, { 'belay-grant': grant });
+    expect(body.result.task.status.state).toBe('TASK_STATE_REJECTED');
+    expect([agent.started.length, agent.answers]).toEqual([1, []]);
+
+    await decide(id, 'approve');
+    await expect.poll(() => rig.verdict(id)).toBe('finished');
+    expect(agent.answers).toMatchObject([{ taskId: task.id, contextId: task.contextId, text: 'approve' }]);
+    expect(await caller.state(task.id)).toBe('COMPLETED');
+  });
+
+  test('a stream passes through as it happens, and a stop ends it', async () => {
+    const { rig, agent, caller } = await proxied({ agent: { transport } });
+    const { id, grant } = await rig.open('plain');
+    const states = [];
+    for await (const { payload } of caller.stream({ grant, text: 'work' })) {
+      states.push(stateOf(payload.value));
+      if (states.at(-1) === 'WORKING') await rig.stop(id);
+    }
+    expect(states).toEqual(['SUBMITTED', 'WORKING', 'CANCELED']);
+    expect(agent.cancels).toHaveLength(1);
+    await expect
+      .poll(() => rig.root(id))
+      .toMatchObject({ state: 'canceled', cancellation: 'acknowledged', cessation: 'unconfirmed' });
+  });
+});
+
+describe('callers', () => {
+  test('HTTP+JSON is governed alike', async () => {
+    const { rig, agent, proxy, waiting } = await proxied();
+    const { id, grant } = await rig.open('plain');
+    const { body } = await post(`${proxy.url}/rest/message:send`, said('Pay'), {
+      'a2a-version': '1.0',
+      'belay-grant': grant,
+    });
+    await expect.poll(() => waiting(id)).toHaveLength(1);
+    const client = await A2aClient.connect({
+      settings: { url: proxy.url, transport: 'HTTP+JSON' },
+      secrets: {},
+    });
+    onTestFinished(() => client.close());
+    await expect(client.send(messageRequest({ taskId: body.task.id }).message)).rejects.toThrow(
+      /did not admit/,
+    );
+    await expect(client.getTask('none')).rejects.toMatchObject({ kind: 'not-found' });
+    expect((await client.listTasks({})).tasks).toHaveLength(1);
+    expect(agent.answers).toEqual([]);
+  });
+
+  test('0.3 is governed alike', async () => {
+    const { rig, agent, proxy } = await proxied();
+    const { grant } = await rig.open('plain');
+    const send = async (more, headers) => {
+      const message = {
+        kind: 'message',
+        messageId: 'm',
+        role: 'user',
+        parts: [{ kind: 'text', text: 'yes' }],
+        ...more,
+      };
+      const params = { message, configuration: { blocking: true } };
+      return (await post(proxy.url, { jsonrpc: '2.0', id: 1, method: 'message/send', params }, headers)).body;
+    };
+    const { result } = await send({}, { 'belay-grant': grant });
+    expect(result.status.state).toBe('input-required');
+    expect((await send({ taskId: result.id })).error.message).toMatch(/did not admit/);
+    expect(agent.answers).toEqual([]);
+  });
+
+  test('a stop reaches a task whose caller is still waiting for the reply', async () => {
+    const { rig, agent, caller } = await proxied();
+    const { id, grant } = await rig.open('plain');
+    const reply = caller.send({ grant, text: 'work', wait: true });
+    await expect.poll(() => agent.started).toHaveLength(1);
+    await rig.stop(id);
+    expect(stateOf(await reply)).toBe('CANCELED');
+  });
+});
+
+describe('questions', () => {
+  test("an answer is built in the task's dialect, and the next question is a new request", async () => {
+    const call = {
+      originalFunctionCall: { name: 'refund', args: { amount: 40 } },
+      toolConfirmation: { hint: 'Refund?' },
+    };
+    const confirmation = { parts: [{ data: { id: 'c1', name: 'adk_request_confirmation', args: call } }] };
+    const onAnswer = ({ text }, status) =>
+      text ? status('input-required', confirmation) : status('completed');
+    const { rig, agent, begin, waiting, decide } = await proxied({ agent: { onAnswer } });
+    const { id } = await begin('Refund');
+    await decide(id, 'reply', 'Order 7');
+    await expect
+      .poll(() => waiting(id))
+      .toMatchObject([{ proposal: { action: 'refund', args: { amount: 40 } } }]);
+    await decide(id, 'reject', 'Too much');
+    await expect.poll(() => rig.verdict(id)).toBe('finished');
+    expect(agent.answers).toMatchObject([
+      { text: 'Order 7' },
+      { data: [{ id: 'c1', response: { confirmed: false } }] },
+    ]);
+  });
+
+  test('an approval is not sent to a task that has since asked again, even in the same words', async () => {
+    const onAnswer = (_answer, status) => status('input-required', 'Go ahead with "Pay"?');
+    const { agent, begin, waiting, decide } = await proxied({ agent: { onAnswer } });
+    const { id, task } = await begin('Pay');
+    const [first] = await waiting(id);
+    await agent.answer(task, 'around the proxy');
+    await decide(id, 'approve');
+    await expect.poll(async () => (await waiting(id)).map((each) => each.id === first.id)).toEqual([false]);
+    expect(agent.answers.map(({ text }) => text)).toEqual(['around the proxy']);
+  });
+
+  test('an answer whose reply is lost is not sent again', async () => {
+    let losing = false;
+    function middleware(request, response, next) {
+      if (losing && request.get('belay-run')) response.json = () => response.destroy();
+      next();
+    }
+    const { rig, agent, begin, decide } = await proxied({ agent: { middleware } });
+    const { id } = await begin('Pay');
+    losing = true;
+    await decide(id, 'approve');
+    await expect.poll(() => rig.verdict(id)).toBe('finished');
+    expect(agent.answers).toHaveLength(1);
+  });
+});
+
+describe('stops', () => {
+  test('a stop that comes before the agent has named its task waits for the name', async () => {
+    const held = [];
+    const middleware = (request, _response, next) => (request.get('belay-run') ? held.push(next) : next());
+    const { rig, agent, caller } = await proxied({ agent: { middleware } });
+    const { id, grant } = await rig.open('plain');
+    const reply = caller.send({ grant, text: 'work' });
+    await expect.poll(() => held).toHaveLength(1);
+    await rig.stop(id);
+    await sleep(NOTHING_HAPPENS_MS);
+    expect((await rig.root(id)).cancellation).toBe('requested');
+    held[0]();
+    const task = await reply;
+    await expect.poll(() => rig.root(id)).toMatchObject({ taskId: task.id, cancellation: 'acknowledged' });
+    expect(agent.cancels).toEqual([task.id]);
+  });
+
+  test('work that the agent never named is left unknown', async () => {
+    function middleware(request, response, next) {
+      if (request.get('belay-run')) response.json = () => response.destroy();
+      next();
+    }
+    const { rig, agent, caller } = await proxied({ agent: { middleware } });
+    const { id, grant } = await rig.open('plain', { leaseSeconds: 1 });
+    await expect(caller.send({ grant, text: 'work' })).rejects.toThrow('gave no answer (unreachable).');
+    await expect.poll(() => rig.root(id)).toMatchObject({ state: 'unknown', cessation: 'unconfirmed' });
+    expect(agent.started).toHaveLength(1);
+  });
+
+  test('a cancel that hangs is given up at its deadline, and is never acknowledged', async () => {
+    const { rig, agent, begin } = await proxied({ agent: { onCancel: () => new Promise(() => {}) } });
+    const { id } = await begin('work');
+    await rig.stop(id);
+    await expect.poll(() => agent.cancels.length).toBeGreaterThan(1);
+    await expect
+      .poll(() => rig.root(id))
+      .toMatchObject({ cancellation: 'unreachable', cessation: 'unconfirmed' });
+  });
+
+  test("an ordinary CancelTask stops what the agent delegated through a peer's route", async () => {
+    const rig = await startRig();
+    const reasons = [];
+    const peer = await serveGuarded(rig, 'peer', (run) =>
+      untilAborted(run).catch(({ code }) => reasons.push(code)),
+    );
+    const peers = { peer: { url: peer.url }, other: { url: peer.url } };
+    const { agent, proxy, caller, begin } = await proxied({ rig, peers });
+    const { id, task } = await begin('work');
+    const delegate = async (name, headers) =>
+      (await rpc(`${proxy.outboundUrl}/peers/${name}`, 'SendMessage', said('Help'), headers)).body;
+    const run = { 'belay-run': agent.runToken() };
+
+    expect((await delegate('peer')).error.message).toMatch(/Belay-Run/);
+    expect((await delegate('other', run)).error.message).toMatch(/does not declare/);
+    const child = (await delegate('peer', run)).result.task;
+    expect((await rig.status(id)).nodes).toMatchObject([
+      { id },
+      { parentId: id, title: 'Help', taskId: child.id },
+    ]);
+
+    expect(stateOf(await caller.cancel(task.id))).toBe('CANCELED');
+    await expect.poll(() => reasons).toEqual(['stopped']);
+    expect((await delegate('peer', run)).error).toBeDefined();
+  });
+});
+
+test("the run's header opens the authority's checks, effects and gateway, and nothing else", async () => {
+  const seen = [];
+  const files = await listen((request, response) => (seen.push(request.headers), response.end('A contract')));
+  onTestFinished(() => files.close());
+  const routes = [{ methods: ['GET'], path: '/*', scope: 'files:read:/{rest}' }];
+  const gateway = {
+    kind: 'gateway',
+    upstream: files.url,
+    headers: { Authorization: 'Bearer secret' },
+    routes,
+  };
+  const rig = await startRig({ credentials: { files: gateway } });
+  const { agent, proxy, begin } = await proxied({ rig });
+  const { id } = await begin('work');
+  const run = { 'belay-run': agent.runToken() };
+  const call = (path, body, headers) => post(`${proxy.outboundUrl}/v1/${path}`, body, { ...run, ...headers });
+
+  expect((await call('checks', { scope: 'files:read:/a' })).status).toBe(200);
+  expect((await call('checks', { scope: 'mail:send' })).body.code).toBe('scope_exceeded');
+  const { body: effect } = await call('effects', { action: 'upload', scope: 'files:write:/a' });
+  const ticket = { authorization: `Bearer ${effect.ticket}` };
+  await call(`effects/${effect.id}/start`, {}, ticket);
+  await call(`effects/${effect.id}/result`, { outcome: 'done' }, ticket);
+  expect(await rig.effects(id)).toEqual(['done']);
+  expect(await (await fetch(`${proxy.outboundUrl}/v1/gateway/files/a`, { headers: run })).text()).toBe(
+    'A contract',
+  );
+  expect(JSON.stringify(seen)).not.toContain(run['belay-run']);
+  expect((await call('finish', { state: 'completed' })).status).toBe(404);
+});
+
+describe('after a restart', () => {
+  async function restartable() {
+    const rig = await startRig();
+    const agent = await startAgent();
+    const home = temporaryHome();
+    const env = { BELAY_HOME: home, BELAY_AUTHORITY: rig.url, BELAY_AGENT_KEY: await rig.agent('plain') };
+    const start = () => spawnProxy(['--agent', 'plain', '--upstream', agent.url], env);
+    const proxy = await start();
+    const folder = join(home, 'proxy/plain');
+    const saved = () =>
+      readdirSync(folder).flatMap((name) =>
+        name.endsWith('.json') ? readFileSync(join(folder, name), 'utf8') : [],
+      );
+    return { rig, agent, proxy, start, saved, ...(await operate(rig, proxy.url)) };
+  }
+
+  test.each(['SIGKILL', 'SIGTERM'])(
+    'from %s, it answers a parked task and follows a working one',
+    async (signal) => {
+      const { rig, agent, proxy, start, saved, begin, decide } = await restartable();
+      const parked = await begin('Pay');
+      const working = await begin('work');
+      const run = { 'belay-run': agent.runToken() };
+      await expect.poll(() => saved().join()).toContain('"asked"');
+      expect(await proxy.kill(signal)).toBe(signal === 'SIGTERM' ? 0 : null);
+      await decide(parked.id, 'approve');
+
+      const next = await start();
+      await expect.poll(() => rig.verdict(parked.id)).toBe('finished');
+      expect((await post(`${next.outboundUrl}/v1/checks`, { scope: 'files:read:/a' }, run)).status).toBe(200);
+      await sleep(NOTHING_HAPPENS_MS);
+      expect([agent.answers.map(({ text }) => text), agent.cancels]).toEqual([['approve'], []]);
+
+      await agent.answer(working.task, 'The work ends by itself');
+      await expect.poll(() => rig.verdict(working.id)).toBe('finished');
+      await expect.poll(saved).toEqual([]);
+    },
+  );
+
+  test('it cancels a task whose lease lapsed meanwhile', async () => {
+    const { rig, agent, proxy, start, begin } = await restartable();
+    const { id, task } = await begin('work', { leaseSeconds: 2 });
+    await proxy.kill();
+    await expect.poll(() => rig.root(id)).toMatchObject({ state: 'unknown' });
+    await start();
+    await expect.poll(() => agent.cancels).toEqual([task.id]);
+    await expect.poll(() => rig.root(id)).toMatchObject({ state: 'canceled', cessation: 'unconfirmed' });
+  });
+});
