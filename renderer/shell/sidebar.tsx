@@ -13,7 +13,7 @@ import { hrefOf, SCREEN_NAMES, SCREENS } from '../store/route.ts';
 import { Line } from '../ui/text.tsx';
 import { DemoControls } from './demo-controls.tsx';
 
-function useCounts(): Record<Screen, [count: number, tone: Tone]> {
+function useCounts(): Partial<Record<Screen, [count: number, tone: Tone]>> {
   const operations = useConsole((state) => state.operations);
   const approvals = useConsole((state) => state.approvals);
   const effects = useConsole((state) => state.effects);
@@ -42,7 +42,7 @@ function Navigation(): ReactNode {
   return (
     <nav aria-label="Screens">
       {SCREENS.map((screen) => {
-        const [count, tone] = counts[screen];
+        const [count, tone] = counts[screen] ?? [0, 'quiet'];
         return (
           <a
             key={screen}

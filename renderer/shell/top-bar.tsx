@@ -58,7 +58,11 @@ export function TopBar(): ReactNode {
       <span className="grow" />
       <Connection />
       <Line className="muted identity" text={identity} />
-      <Button look="plain" aria-label={`Use the ${other} theme`} onPress={() => session.setTheme(other)}>
+      <Button
+        look="plain"
+        aria-label={`Use the ${other} theme`}
+        onPress={() => session.prefer({ theme: other })}
+      >
         {other === 'light' ? <Sun size={16} /> : <Moon size={16} />}
       </Button>
     </header>

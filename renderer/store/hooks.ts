@@ -1,10 +1,19 @@
 import { createContext, use } from 'react';
 import { useStore } from 'zustand';
-import type { Source } from '../../shared/console/rows.ts';
+import type { Operation, Source } from '../../shared/console/rows.ts';
 import type { TreeModel } from '../tree/model.ts';
 import type { Session, State } from './session.ts';
 
+/** An operation as it stood at a moment on its source's clock. */
+export interface Past {
+  at: number;
+  operation: Operation;
+  tree: TreeModel;
+}
+
 export const SessionContext = createContext<Session | null>(null);
+/** Below it, the hooks here give that moment's time and tree, and sources that take no action. */
+export const PastContext = createContext<Past | null>(null);
 
 export function useSession(): Session {
   const session = use(SessionContext);
@@ -16,17 +25,30 @@ export function useConsole<Slice>(select: (state: State) => Slice): Slice {
   return useStore(useSession().store, select);
 }
 
+export function usePast(): Past | null {
+  return use(PastContext);
+}
+
+/** The time on a source's clock, which is the one that its rows use, or else on this device's. */
+export function clockOf({ now, sources }: Pick<State, 'now' | 'sources'>, sourceId?: string): number {
+  return now + (sources.find((source) => source.id === sourceId)?.clockOffset ?? 0);
+}
+
 /** Changes every second. */
-export function useNow(): number {
-  return useConsole((state) => state.now);
+export function useNow(sourceId?: string): number {
+  const past = usePast();
+  return useConsole((state) => past?.at ?? clockOf(state, sourceId));
 }
 
 export function useSource(id: string | undefined): Source | undefined {
-  return useConsole((state) => state.sources.find((source) => source.id === id));
+  const past = usePast();
+  const source = useConsole((state) => state.sources.find((each) => each.id === id));
+  return past && source ? { ...source, can: [], canOwn: [] } : source;
 }
 
 /** The tree on screen. The caller is drawn again whenever it changes. */
 export function useTree(): TreeModel | null {
-  useConsole((state) => state.treeVersion);
-  return useConsole((state) => state.tree);
+  const past = usePast();
+  useConsole((state) => past ?? state.treeVersion);
+  return useConsole((state) => past?.tree ?? state.tree);
 }

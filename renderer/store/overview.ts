@@ -1,5 +1,13 @@
 import type { Delta, DemoState, OverviewUpdate } from '../../shared/console/contract.ts';
-import type { Approval, Effect, Operation, OutboxRow, Source } from '../../shared/console/rows.ts';
+import type {
+  Agent,
+  Approval,
+  DeviceSettings,
+  Effect,
+  Operation,
+  OutboxRow,
+  Source,
+} from '../../shared/console/rows.ts';
 
 /** Several times the longest pause between two signs of life from a healthy source. */
 const SILENCE_MS = 60_000;
@@ -12,6 +20,9 @@ export interface Overview {
   approvals: Table<Approval>;
   effects: Table<Effect>;
   outbox: Table<OutboxRow>;
+  agents: Table<Agent>;
+  /** Null until the engine has sent them. */
+  settings: DeviceSettings | null;
   demo: DemoState | null;
 }
 
@@ -22,6 +33,8 @@ export function emptyOverview(): Overview {
     approvals: new Map(),
     effects: new Map(),
     outbox: new Map(),
+    agents: new Map(),
+    settings: null,
     demo: null,
   };
 }
@@ -43,6 +56,8 @@ export function withUpdate(before: Overview, update: OverviewUpdate): Overview {
     approvals: withDelta(base.approvals, update.approvals),
     effects: withDelta(base.effects, update.effects),
     outbox: withDelta(base.outbox, update.outbox),
+    agents: withDelta(base.agents, update.agents),
+    settings: update.settings ?? base.settings,
     demo: update.demo === undefined ? base.demo : update.demo,
   };
 }

@@ -1,27 +1,47 @@
-export const SCREENS = ['operations', 'approvals', 'effects', 'incidents', 'outbox', 'sources'] as const;
-export type Screen = (typeof SCREENS)[number];
+export const SCREEN_NAMES = {
+  operations: 'Operations',
+  approvals: 'Approvals',
+  effects: 'Side effects',
+  incidents: 'Incidents',
+  agents: 'Agents',
+  outbox: 'Outbox',
+  audit: 'Audit',
+  sources: 'Sources',
+  people: 'People',
+  settings: 'Settings',
+};
+export type Screen = keyof typeof SCREEN_NAMES;
+export const SCREENS = Object.keys(SCREEN_NAMES) as Screen[];
 
-/** `#/operations/ID/NODE`, `#/approvals/ID`, or a screen alone. */
+/** `#/operations/ID/NODE`, `#/approvals/ID`, or a screen alone, with any filters after a `?`. */
 export interface Route {
   screen: Screen;
   id?: string;
   nodeId?: string;
+  query?: Partial<Record<string, string>>;
 }
 
 export function parseRoute(hash: string): Route {
+  const [path = '', search] = hash.split('?', 2);
   try {
-    const [, name, id, nodeId] = hash.split('/').map(decodeURIComponent);
+    const [, name, id, nodeId] = path.split('/').map(decodeURIComponent);
     const screen = SCREENS.find((each) => each === name);
-    return screen ? { screen, id: id || undefined, nodeId: nodeId || undefined } : { screen: 'operations' };
+    if (!screen) return { screen: 'operations' };
+    const query = Object.fromEntries(new URLSearchParams(search));
+    return { screen, id: id || undefined, nodeId: nodeId || undefined, query };
   } catch {
     // A link that was cut off in the middle of an escape.
     return { screen: 'operations' };
   }
 }
 
-export function hrefOf({ screen, id, nodeId }: Route): string {
+export function hrefOf({ screen, id, nodeId, query = {} }: Route): string {
   const parts = [screen, id, nodeId].filter((part) => part !== undefined);
-  return `#/${parts.map((part) => encodeURIComponent(part.toWellFormed())).join('/')}`;
+  const search = new URLSearchParams(
+    Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+  );
+  const path = parts.map((part) => encodeURIComponent(part.toWellFormed())).join('/');
+  return `#/${path}${search.size > 0 ? `?${search.toString()}` : ''}`;
 }
 
 export function operationHref(id: string, nodeId?: string): string {
@@ -31,12 +51,3 @@ export function operationHref(id: string, nodeId?: string): string {
 export function operationIdOf(route: Route): string | undefined {
   return route.screen === 'operations' || route.screen === 'incidents' ? route.id : undefined;
 }
-
-export const SCREEN_NAMES: Record<Screen, string> = {
-  operations: 'Operations',
-  approvals: 'Approvals',
-  effects: 'Side effects',
-  incidents: 'Incidents',
-  outbox: 'Outbox',
-  sources: 'Sources',
-};

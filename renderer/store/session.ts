@@ -3,15 +3,23 @@ import type { ActionInput } from '../../shared/console/actions.ts';
 import type { Offer } from '../../shared/console/available-actions.ts';
 import type { Caller } from '../../shared/console/caller.ts';
 import { createCaller } from '../../shared/console/caller.ts';
-import type { FromEngine, Link, OverviewUpdate, Params, TreeUpdate } from '../../shared/console/contract.ts';
+import type {
+  FromEngine,
+  Link,
+  Notice,
+  OverviewUpdate,
+  Params,
+  TreeUpdate,
+} from '../../shared/console/contract.ts';
 import { isUnsent } from '../../shared/console/wording.ts';
 import { TreeModel } from '../tree/model.ts';
+import { Commands } from './commands.ts';
 import type { Overview } from './overview.ts';
 import { emptyOverview, outOfReach, withSilence, withUpdate } from './overview.ts';
+import type { Preferences, Theme } from './preferences.ts';
+import { savedPreferences, savePreferences, SYSTEM_LIGHT, themeOf } from './preferences.ts';
 import type { Route } from './route.ts';
 import { hrefOf, operationIdOf, parseRoute } from './route.ts';
-import type { Theme } from './theme.ts';
-import { preferredTheme, saveTheme, showTheme } from './theme.ts';
 
 /** An action that waits for the person's reason and confirmation. */
 export interface Prompt {
@@ -21,15 +29,25 @@ export interface Prompt {
   subject: string;
 }
 
+/** A passing message in the corner of the page. `route` is as `#/outbox`. */
+export interface Remark {
+  id: string;
+  title: string;
+  body?: string;
+  route?: string;
+}
+
 export interface State extends Overview {
   link: 'connecting' | 'up' | 'down';
   loaded: boolean;
   now: number;
   route: Route;
+  preferences: Preferences;
   theme: Theme;
   prompt: Prompt | null;
   /** Outbox rows whose fate the person has not dismissed yet. */
   notices: string[];
+  remarks: Remark[];
   /** Changed in place, because it can hold 250,000 nodes. `treeVersion` says when. */
   tree: TreeModel | null;
   treeVersion: number;
@@ -43,13 +61,17 @@ export class Session {
     loaded: false,
     now: Date.now(),
     route: parseRoute(location.hash),
-    theme: preferredTheme(),
+    preferences: savedPreferences(),
+    theme: 'dark',
     prompt: null,
     notices: [],
+    remarks: [],
     tree: null,
     treeVersion: 0,
   }));
   readonly call: Caller;
+  readonly commands = new Commands();
+  readonly #noticeListeners = new Set<(notice: Notice) => void>();
   #treeChanged = false;
 
   constructor(link: Link) {
@@ -57,7 +79,11 @@ export class Session {
     link.onMessage((message) => this.#receive(message));
     addEventListener('hashchange', () => this.#show(parseRoute(location.hash)));
     setInterval(() => this.#tick(Date.now()), 1000);
-    showTheme(this.store.getState().theme);
+    addEventListener('keydown', (event) => {
+      if (this.store.getState().preferences.singleKeys) this.commands.press(event);
+    });
+    matchMedia(SYSTEM_LIGHT).addEventListener('change', () => this.#showTheme());
+    this.#showTheme();
     this.#watchShownTree();
   }
 
@@ -78,14 +104,34 @@ export class Session {
     this.#watchShownTree();
   }
 
-  setTheme(theme: Theme): void {
-    saveTheme(theme);
-    showTheme(theme);
-    this.store.setState({ theme });
+  prefer(change: Partial<Preferences>): void {
+    const preferences = { ...this.store.getState().preferences, ...change };
+    savePreferences(preferences);
+    this.store.setState({ preferences });
+    this.#showTheme();
+  }
+
+  say(remark: Omit<Remark, 'id'>): void {
+    this.store.setState(({ remarks }) => ({ remarks: [...remarks, { ...remark, id: crypto.randomUUID() }] }));
+  }
+
+  /** Hears what the engine thinks worth waking a person for. Returns a function that ends that. */
+  onNotice(listener: (notice: Notice) => void): () => void {
+    this.#noticeListeners.add(listener);
+    return () => this.#noticeListeners.delete(listener);
   }
 
   dismiss(id: string): void {
-    this.store.setState(({ notices }) => ({ notices: notices.filter((each) => each !== id) }));
+    this.store.setState(({ notices, remarks }) => ({
+      notices: notices.filter((each) => each !== id),
+      remarks: remarks.filter((each) => each.id !== id),
+    }));
+  }
+
+  #showTheme(): void {
+    const theme = themeOf(this.store.getState().preferences);
+    document.documentElement.dataset.theme = theme;
+    this.store.setState({ theme });
   }
 
   /** Changes that arrive within one frame are drawn once. */
@@ -130,6 +176,7 @@ export class Session {
   #receive(message: FromEngine): void {
     if (message.type === 'overview') this.#takeOverview(message);
     else if (message.type === 'tree') this.#takeTree(message);
+    else if (message.type === 'notice') this.#noticeListeners.forEach((listener) => listener(message));
     else if (message.type === 'link') this.#takeLinkState(message.state);
   }
 

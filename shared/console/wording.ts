@@ -169,6 +169,7 @@ export const ACTION_NAMES: Record<Action['kind'], string> = {
   approve: 'Approve',
   reject: 'Reject',
   reply: 'Reply',
+  revise: 'Ask for changes',
   stop: 'Stop',
   hold: 'Hold',
   release: 'Release',
@@ -178,6 +179,9 @@ export const ACTION_NAMES: Record<Action['kind'], string> = {
   resolve: 'Resolve',
   accept: 'Accept',
   compensate: 'Compensate',
+  retry: 'Retry',
+  note: 'Add note',
+  open: 'Open operation',
   start: 'Start task',
 };
 

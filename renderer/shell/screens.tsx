@@ -1,0 +1,52 @@
+import type { ReactNode } from 'react';
+import { ApprovalsScreen } from '../approvals/approvals-screen.tsx';
+import { EffectsScreen } from '../effects/effects-screen.tsx';
+import { OperationScreen } from '../operation/operation-screen.tsx';
+import { OperationsScreen } from '../operations/operations-screen.tsx';
+import { OutboxScreen } from '../outbox/outbox-screen.tsx';
+import { FirstRun, SourcesScreen } from '../sources/sources-screen.tsx';
+import { useConsole } from '../store/hooks.ts';
+import type { Route, Screen } from '../store/route.ts';
+import { Empty } from '../ui/empty.tsx';
+
+const WITHOUT_SOURCES: Screen[] = ['sources', 'outbox', 'settings'];
+
+function screenOf(route: Route): ReactNode {
+  const { screen, id } = route;
+  switch (screen) {
+    case 'operations':
+    case 'incidents':
+      return id === undefined ? (
+        <OperationsScreen list={screen} />
+      ) : (
+        <OperationScreen key={id} route={route} id={id} />
+      );
+    case 'approvals':
+      return <ApprovalsScreen id={id} />;
+    case 'effects':
+      return <EffectsScreen />;
+    case 'agents':
+      return null;
+    case 'outbox':
+      return <OutboxScreen />;
+    case 'audit':
+      return null;
+    case 'sources':
+      return <SourcesScreen />;
+    case 'people':
+      return null;
+    case 'settings':
+      return null;
+  }
+}
+
+export function CurrentScreen(): ReactNode {
+  const route = useConsole((state) => state.route);
+  const loaded = useConsole((state) => state.loaded);
+  const resetting = useConsole((state) => state.demo?.resetting);
+  const hasSources = useConsole((state) => state.sources.length > 0);
+  if (!loaded) return <Empty title="Opening the console">Reading what this device has cached.</Empty>;
+  if (resetting)
+    return <Empty title="Resetting the demo">The sample agents are starting their story again.</Empty>;
+  return hasSources || WITHOUT_SOURCES.includes(route.screen) ? screenOf(route) : <FirstRun />;
+}
