@@ -31,7 +31,7 @@ export function renderHtml(overview: Overview): string {
 <title>${kind}: ${title}</title>
 <style>${new Markup(STYLE)}</style></head>
 <body><header><p class="kind">Belay · ${kind}</p><h1>${title}</h1>
-<p class="quiet">On ${subjectWords(subject)}${owner && `, owned by ${owner}`}. Made ${utc(unsigned.madeAt)}. All times are UTC.</p></header>
+<p class="quiet">On ${subjectWords(subject)}${owner && `, owned by ${owner}`}.<br>Made ${utc(unsigned.madeAt)}. All times are UTC.</p></header>
 <main>${summary(overview)}
 <nav aria-label="Sections">${sections.map(([name], index) => markup`<a href="#part-${index + 1}">${name}</a>`)}</nav>
 ${sections.map(([name, body, flag], index) => markup`<section id="part-${index + 1}"><h2>${index + 1}. ${name} ${flag}</h2>\n${body}</section>\n`)}

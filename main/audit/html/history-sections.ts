@@ -10,7 +10,9 @@ import type { Markup, Part } from './markup.ts';
 import { agentOf } from './work-sections.ts';
 
 const WHOLE_TIMELINE = 150;
-const MOMENTS_OF_A_TYPE = 8;
+/** In a longer timeline, a kind of entry that is more common than this keeps only its two ends. */
+const WHOLE_KIND = 30;
+const KEPT_AT_EACH_END = 4;
 const GATEWAY_ROWS = 50;
 
 const SIGNATURES = {
@@ -133,7 +135,7 @@ export function timeline(overview: Overview): Markup {
     times.stoppedAt === null || at < times.stoppedAt ? '' : `+${elapsed(at - times.stoppedAt)}`;
   const abridged =
     rows.length < all.length &&
-    'Abridged to the first and last entries of each type, and those that changed the verdict.';
+    'Abridged: of a kind of entry that is very common, only the first and last few are shown.';
   return markup`${abridged && markup`<p class="lead">${abridged}</p>`}${table({
     columns: { Time: 19, 'After stop': 12, 'What happened': 60, Entry: 9 },
     rows,
@@ -161,7 +163,10 @@ function turnBadge(turn: NonNullable<Moment['turn']>): Markup {
 
 function abridge(moments: Moment[]): Moment[] {
   const kinds = Map.groupBy(moments, ({ type, turn }) => turn ?? type);
-  const half = MOMENTS_OF_A_TYPE / 2;
-  const kept = new Set([...kinds.values()].flatMap((kind) => [...kind.slice(0, half), ...kind.slice(-half)]));
+  const ends = (kind: Moment[]): Moment[] => [
+    ...kind.slice(0, KEPT_AT_EACH_END),
+    ...kind.slice(-KEPT_AT_EACH_END),
+  ];
+  const kept = new Set([...kinds.values()].flatMap((kind) => (kind.length > WHOLE_KIND ? ends(kind) : kind)));
   return moments.filter((moment) => kept.has(moment));
 }

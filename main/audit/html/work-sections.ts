@@ -44,7 +44,7 @@ export function stillOpen(overview: Overview): Markup {
 
 export function authorisation({ file }: Overview): Markup {
   return table({
-    columns: { Operation: 24, Owner: 22, Receipt: 36, 'Signed verdict': 18 },
+    columns: { Operation: 21, Owner: 26, Receipt: 36, 'Signed verdict': 17 },
     rows: file.findings.operations,
     cells: (operation) => [
       [markup`<b>${operation.title}</b>`, aside(code(operation.id))],
