@@ -1,7 +1,8 @@
 import { createHash, KeyObject, verify } from 'node:crypto';
 import { authenticate } from '../../main/authority/api/authenticate.ts';
 import { answerCall } from '../../main/authority/api/calls.ts';
-import { assemble, setAdmin } from '../../main/authority/assemble.ts';
+import { assemble } from '../../main/authority/assemble.ts';
+import { setAdmin } from '../../main/authority/people/tokens.ts';
 import { parseConfig } from '../../main/authority/config.ts';
 import { Containment } from '../../main/authority/containment/containment.ts';
 import { openSqliteStore } from '../../main/authority/store/sqlite-store.ts';
