@@ -13,8 +13,6 @@ import type { Store } from './store/store.ts';
 import { Presence } from './presence.ts';
 import { Refusals } from './refusals.ts';
 
-export { setAdmin } from './people/tokens.ts';
-
 export interface Parts {
   store: Store;
   clock: () => number;

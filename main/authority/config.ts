@@ -6,7 +6,7 @@ import { scopeFault } from '../../shared/record/scope.ts';
 import { isLoopback } from '../a2a/address.ts';
 import { connectionSettings } from '../a2a/connection.ts';
 
-const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
+export const GATEWAY_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 
 /** Text in which `${NAME}` stands for an environment variable, so that the file need hold no secret. */
 const secretText = z.string().transform((text, context) =>
@@ -38,7 +38,7 @@ const headers = z.record(
 );
 
 const gatewayRoute = z.strictObject({
-  methods: z.array(z.string().trim().toUpperCase().pipe(z.enum(METHODS))).min(1),
+  methods: z.array(z.string().trim().toUpperCase().pipe(z.enum(GATEWAY_METHODS))).min(1),
   path: z.string().regex(/^\/[^*]*\*?$/, 'must start with / and have * only at its end'),
   scope: z.string().refine((scope) => {
     const sample = scope.replace(/\{(path|rest)\}/g, 'x');

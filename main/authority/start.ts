@@ -1,20 +1,24 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
 import { nanoid } from 'nanoid';
-import { destination, pino } from 'pino';
+import type { Level } from 'pino';
 import writeFileAtomic from 'write-file-atomic';
 import { addGateway } from './gateway/gateway.ts';
 import { createServer } from './api/server.ts';
-import { assemble, setAdmin } from './assemble.ts';
+import { assemble } from './assemble.ts';
 import { parseConfig } from './config.ts';
 import type { Config } from './config.ts';
 import { Containment } from './containment/containment.ts';
 import type { CancelAtUrl } from './containment/cancels.ts';
 import { authorityFiles } from './folder.ts';
+import { setAdmin } from './people/tokens.ts';
 import { addPushReceiver } from './push/push.ts';
+import { hostInUrl, requireSafeExposure } from './running/exposure.ts';
+import type { Exposure } from './running/exposure.ts';
+import { openLog } from './running/log.ts';
 import { isPostgres, openStore } from './store/open-store.ts';
-import type { Logger } from 'pino';
 
-export interface AuthorityOptions {
+export interface AuthorityOptions extends Exposure {
   home: string;
   port: number;
   /** Without it, the first start generates one into a private file. */
@@ -26,6 +30,7 @@ export interface AuthorityOptions {
   /** A postgres:// URL, or a SQLite file other than the one in the data folder. */
   database?: string;
   clock?: () => number;
+  logLevel?: Level;
 }
 
 export interface RunningAuthority {
@@ -39,9 +44,12 @@ export interface RunningAuthority {
 const cancelAtUrl: CancelAtUrl = async (...call) => (await import('../a2a/cancel.ts')).cancelAtUrl(...call);
 
 export async function startAuthority(options: AuthorityOptions): Promise<RunningAuthority> {
-  const { config = parseConfig({}), clock = Date.now, adminName = 'admin' } = options;
+  const { config = parseConfig({}), clock = Date.now, adminName = 'admin', host = '127.0.0.1' } = options;
+  requireSafeExposure(options, { BELAY_SECRET: options.secret, BELAY_ADMIN_TOKEN: options.adminToken });
+  const log = openLog(options.logLevel ?? 'warn');
   const files = authorityFiles(options.home);
   mkdirSync(files.folder, { recursive: true, mode: 0o700 });
+  chmodSync(files.folder, 0o700);
   const { database = files.database } = options;
   if (isPostgres(database) && !options.secret) {
     throw new Error(
@@ -51,18 +59,22 @@ export async function startAuthority(options: AuthorityOptions): Promise<Running
   const store = await openStore(database);
   try {
     const secret = options.secret ?? keptSecret(files.secret);
-    const services = await assemble({ store, clock, secret, config, log: openLog() });
+    const services = await assemble({ store, clock, secret, config, log });
     const generate = options.adminToken === undefined && services.ledger.directory.people.users.size === 0;
     const adminToken = generate ? keptSecret(files.adminToken) : options.adminToken;
     if (adminToken) await setAdmin(services, adminName, adminToken);
 
     const containment = new Containment(services, cancelAtUrl);
-    const server = createServer(services);
-    void server.register(async (api) => addGateway(api, services));
-    void server.register(async (api) => addPushReceiver(api, services, containment.chores));
-    const url = await server.listen({ host: '127.0.0.1', port: options.port });
+    const server = createServer(services, options);
+    void server.api.register(async (api) => addGateway(api, services));
+    void server.api.register(async (api) => addPushReceiver(api, services, containment.chores));
+    await server.api.listen({ host, port: options.port });
+    const { port } = server.api.server.address() as AddressInfo;
+    const url = `${options.tls ? 'https' : 'http'}://${hostInUrl(host)}:${port}`;
+    log.info({ url, authorityId: services.authorityId }, 'listening');
     containment.start();
     const close = async (): Promise<void> => {
+      log.info('shutting down');
       await server.close();
       await containment.close();
       await services.ledger.close();
@@ -77,9 +89,4 @@ export async function startAuthority(options: AuthorityOptions): Promise<Running
 function keptSecret(file: string): string {
   if (!existsSync(file)) writeFileAtomic.sync(file, `${nanoid(43)}\n`, { mode: 0o600 });
   return readFileSync(file, 'utf8').trim();
-}
-
-/** A log that cannot be written, as on a full disk, must not take the authority down. */
-function openLog(): Logger {
-  return pino(destination({ dest: 2, sync: true, maxLength: 16 * 1024 * 1024 }).on('error', () => {}));
 }

@@ -9,10 +9,11 @@ import { startAuthority } from '../../main/authority/start.ts';
 import { AuthorityClient, AuthorityRefusal } from '../../main/client/authority-client.ts';
 import { newDeviceKey, publicKeyOf, signDecision } from '../../main/client/device-key.ts';
 import { readRecord } from '../../main/client/read-record.ts';
+import { listen } from './http-server.ts';
 import { createDatabase } from './postgres.ts';
 
 export const ADMIN_TOKEN = 'admin-token-of-the-tests';
-const SHARED_SECRET = 'the-secret-that-replicas-share-in-tests';
+export const SHARED_SECRET = 'the-secret-that-replicas-share-in-tests';
 export const CLI = join(import.meta.dirname, '../../main/cli/main.ts');
 
 /** Short ways to do what most tests begin with. */
@@ -110,6 +111,13 @@ export function api(url) {
   };
 }
 
+/** The URL of a replica that is down. */
+export async function deadUrl() {
+  const { url, close } = await listen(() => {});
+  await close();
+  return url;
+}
+
 /** The problem that a call was refused with. It fails if the call succeeded. */
 export async function refusal(call) {
   const outcome = await call.then(
@@ -121,7 +129,7 @@ export async function refusal(call) {
 }
 
 /** An authority in this process, on a real port and file, with a clock that a test can move. */
-export async function startTestAuthority({ config = {}, port = 0 } = {}) {
+export async function startTestAuthority({ config = {}, port = 0, ...options } = {}) {
   const home = mkdtempSync(join(tmpdir(), 'belay-authority-'));
   const database = process.env.BELAY_TEST_STORE === 'postgres' ? await createDatabase() : undefined;
   let offsetMs = 0;
@@ -135,6 +143,7 @@ export async function startTestAuthority({ config = {}, port = 0 } = {}) {
       clock,
       database,
       secret: database && SHARED_SECRET,
+      ...options,
     });
   let running = await start(port);
   const calls = api(running.url);
@@ -163,6 +172,7 @@ export async function spawnAuthority({ config = {}, cli = CLI, database } = {}) 
   const configFile = join(home, 'belay.json');
   writeFileSync(configFile, JSON.stringify(config));
   let child;
+  let errors = '';
   async function start(port) {
     const env = {
       ...process.env,
@@ -172,7 +182,6 @@ export async function spawnAuthority({ config = {}, cli = CLI, database } = {}) 
     };
     const args = [cli, 'authority', '--json', '--port', port, '--config', configFile];
     child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
-    let errors = '';
     child.stderr.on('data', (chunk) => (errors += chunk));
     for await (const line of createInterface({ input: child.stdout })) return JSON.parse(line).url;
     throw new Error(`The authority did not start: ${errors}`);
@@ -187,6 +196,7 @@ export async function spawnAuthority({ config = {}, cli = CLI, database } = {}) 
     ...calls,
     home,
     pid: () => child.pid,
+    log: () => errors,
     kill,
     start: () => start(new URL(calls.url).port),
     async close() {

@@ -38,3 +38,43 @@ export async function startIssuer() {
     isActive: async (token) => (await post('/token/introspection', { token })).active,
   });
 }
+
+/** A real OpenID provider with a public client. `accounts` holds each one's claims, and a test may change them. */
+export async function startProvider(accounts) {
+  const { url, close } = await listen((request, response) => serve(request, response));
+  const client = (id) => ({
+    client_id: id,
+    application_type: 'native',
+    token_endpoint_auth_method: 'none',
+    grant_types: ['authorization_code', 'urn:ietf:params:oauth:grant-type:device_code'],
+    redirect_uris: ['http://127.0.0.1/callback'],
+  });
+  const serve = new Provider(url, {
+    clients: [client('belay'), client('another')],
+    claims: { email: ['email', 'email_verified'], profile: ['groups'] },
+    conformIdTokenClaims: false,
+    features: { deviceFlow: { enabled: true } },
+    findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),
+  }).callback();
+  return { url, close };
+}
+
+/** Does at the provider what a person's browser would: follows redirects, and submits each form. */
+export async function walkThrough(start, login, typed = {}) {
+  const cookies = new Map();
+  for (let [url, body] = [start]; ;) {
+    const headers = { cookie: [...cookies.values()].join('; '), accept: 'text/html' };
+    const response = await fetch(url, { method: body ? 'POST' : 'GET', body, headers, redirect: 'manual' });
+    for (const cookie of response.headers.getSetCookie())
+      cookies.set(cookie.split('=')[0], cookie.split(';')[0]);
+    const page = await response.text();
+    const action = /<form[^>]* action="([^"]+)"/.exec(page)?.[1];
+    const next = response.headers.get('location') ?? action;
+    if (!next) return page;
+    const hidden = [...page.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map((match) =>
+      match.slice(1),
+    );
+    url = new URL(next, url);
+    body = action && new URLSearchParams({ ...typed, ...Object.fromEntries(hidden), login, password: 'any' });
+  }
+}

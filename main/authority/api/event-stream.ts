@@ -3,6 +3,8 @@ import type { ServerResponse } from 'node:http';
 import type { Operation } from '../../../shared/record/state.ts';
 import { owns } from '../people/roles.ts';
 
+const LINGER_MS = 2000;
+
 /** One open stream of server-sent events. */
 export class EventStream<Message> {
   readonly signal: AbortSignal;
@@ -47,7 +49,9 @@ export class EventStream<Message> {
     if (this.congested) await once(this.#response, 'drain', { signal: this.signal });
   }
 
+  /** What was sent still goes out, unless the reader does not take it. */
   end(): void {
+    setTimeout(() => this.#response.destroy(), LINGER_MS).unref();
     this.#response.socket?.destroySoon();
   }
 }

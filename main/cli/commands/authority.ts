@@ -1,7 +1,12 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
 import { DEFAULT_PORT } from '../../authority/folder.ts';
-import type * as Administer from '../authority/administer.ts';
+import type * as Agents from '../authority/agents.ts';
+import type * as People from '../authority/people.ts';
+
+type Action = keyof typeof Agents | keyof typeof People;
+
+const ROLE_HELP = 'owner, viewer, approver, commander or admin';
 
 function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text.trim())) throw new InvalidArgumentError('It must be a whole number.');
@@ -13,39 +18,47 @@ function collect(value: string, earlier: string[] = []): string[] {
 }
 
 /** A command that talks to an authority directly, as an admin. */
-function administering(
-  parent: Command,
-  usage: string,
-  action: keyof typeof Administer,
-  example: string,
-): Command {
+function administering(parent: Command, usage: string, action: Action, example: string): Command {
   return parent
     .command(usage)
     .addOption(
-      new Option('--authority <url>', "the authority's URL")
+      new Option('--authority <url>', "the authority's URL, or its replicas' with commas between")
         .env('BELAY_AUTHORITY')
         .default(`http://127.0.0.1:${DEFAULT_PORT}`),
     )
     .option('--token-env <variable>', "the variable that holds an admin's token", 'BELAY_ADMIN_TOKEN')
+    .option('--sign-in', "sign in at the authority's provider for this one command, in place of a token")
     .addHelpText('after', `\nExample:\n  ${example}`)
     .action(async function () {
-      await (await import('../authority/administer.ts'))[action](this);
+      const actions = {
+        ...(await import('../authority/agents.ts')),
+        ...(await import('../authority/people.ts')),
+      };
+      await actions[action](this);
     });
 }
 
 export function addAuthorityCommands(program: Command): void {
   program
     .command('authority')
-    .description('run the server that keeps the record of delegations, on loopback')
+    .description('run the server that keeps the record of delegations')
     .option('--port <number>', 'the port; 0 takes any free one', wholeNumber, DEFAULT_PORT)
+    .option('--host <address>', 'where to listen; beyond loopback it needs TLS or --trust-proxy', '127.0.0.1')
+    .option('--tls-cert <file>', 'the certificate chain, in PEM')
+    .option('--tls-key <file>', 'its private key, in PEM')
+    .option('--trust-proxy <ranges>', 'serve only these proxies, which end TLS; repeat for more', collect)
     .addOption(new Option('--database <url>', 'a postgres:// URL, or a SQLite file').env('BELAY_DATABASE'))
-    .option('--config <file>', 'gates and credentials, in YAML or JSON')
+    .option('--config <file>', 'sign-in, gates, credentials and webhooks, in YAML or JSON')
     .addHelpText('after', '\nExample:\n  belay authority --config belay.yaml')
     .action(async function () {
       await (await import('../authority/serve.ts')).serve(this);
     });
   addAgentCommands(program.command('agents').description("register an authority's agents"));
   addUserCommands(program.command('users').description("register an authority's people"));
+  addTokenCommands(
+    program.command('tokens').description("list, rotate and revoke people's tokens and sessions"),
+  );
+  addDeviceCommands(program.command('devices').description('list and revoke the keys that sign decisions'));
 }
 
 function addAgentCommands(agents: Command): void {
@@ -78,6 +91,12 @@ function addAgentCommands(agents: Command): void {
     .option('--ttl <seconds>', 'their lifetime', wholeNumber)
     .option('--limit <name=number>', 'one of their limits; repeat for more', collect)
     .option('--remove', 'remove the policy');
+  administering(agents, 'rotate <name>', 'rotateAgentKey', 'belay agents rotate collector').description(
+    'print a new key; the old one stops working at once',
+  );
+  administering(agents, 'revoke <name>', 'revokeAgentKey', 'belay agents revoke collector').description(
+    'leave an agent without a key',
+  );
   administering(
     agents,
     'reinstate <name>',
@@ -94,9 +113,51 @@ function addUserCommands(users: Command): void {
   administering(users, 'list', 'listUsers', 'belay users list').description('list the people');
   administering(users, 'add <name>', 'addUser', example)
     .description('register a person, and print their token')
-    .requiredOption('--role <role>', 'viewer, approver, commander or admin')
+    .requiredOption('--role <role>', ROLE_HELP)
     .option('--group <name>', 'an approver group; repeat for more', collect);
+  administering(
+    users,
+    'set <name>',
+    'updateUser',
+    'belay users set finance@example.com --role approver --group finance',
+  )
+    .description("change a local user's role or groups")
+    .option('--role <role>', ROLE_HELP)
+    .option('--group <name>', 'an approver group, in place of those before; repeat for more', collect)
+    .option('--no-group', 'leave every approver group');
   administering(users, 'remove <name>', 'removeUser', 'belay users remove commander@example.com').description(
-    'remove a person; their token stops working at once',
+    'remove a person; their tokens and device keys stop working at once',
   );
+  administering(
+    users,
+    'reviewed',
+    'reviewRestore',
+    'belay users reviewed --reason "Revoked the same two tokens again"',
+  )
+    .description('after a restore, say that who has access has been checked')
+    .requiredOption('--reason <text>', 'what was checked, for the record');
+}
+
+function addTokenCommands(tokens: Command): void {
+  const example = 'belay tokens add monitoring --label Prometheus';
+  tokens.addHelpText('after', `\nExample:\n  ${example}`);
+  administering(tokens, 'list', 'listTokens', 'belay tokens list').description('list those that work now');
+  administering(tokens, 'add <user>', 'addToken', example)
+    .description('print another token for a local user')
+    .requiredOption('--label <text>', 'what it is for')
+    .option('--ttl <seconds>', 'its lifetime, if it should expire', wholeNumber);
+  administering(tokens, 'rotate <id>', 'rotateToken', 'belay tokens rotate 4k2m9x0q7wbe').description(
+    'print a new token; the old one stops working at once',
+  );
+  administering(tokens, 'revoke <id>', 'revokeToken', 'belay tokens revoke 4k2m9x0q7wbe').description(
+    'end a token or a session at once',
+  );
+}
+
+function addDeviceCommands(devices: Command): void {
+  devices.addHelpText('after', '\nExample:\n  belay devices list');
+  administering(devices, 'list', 'listDevices', 'belay devices list').description('list the device keys');
+  administering(devices, 'revoke <id>', 'revokeDevice', 'belay devices revoke --reason "Laptop lost" -- ID')
+    .description('refuse every decision that this key signs from now on')
+    .requiredOption('--reason <text>', 'why, for the record');
 }

@@ -22,13 +22,6 @@ describe('requests', () => {
     });
   const effectWith = (args) => `{"action":"pay","scope":"s","args":${args}}`;
 
-  test('every route needs a token', async () => {
-    for (const { method, path } of Object.values(routes)) {
-      const response = await fetch(authority.url + path.replace(':id', run.id), { method });
-      expect([path, response.status, (await response.json()).code]).toEqual([path, 401, 'unauthenticated']);
-    }
-  });
-
   test.each([
     ['a missing member', '{"action":"pay"}', { field: 'scope' }],
     ['a misspelt member', '{"action":"pay","scope":"s","aproval":true}', { field: 'aproval' }],

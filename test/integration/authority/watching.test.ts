@@ -64,6 +64,7 @@ test("an operation can be read as it stood, node by node, and searched with ever
   const [newest] = await authority.admin('audit', { stream: 'directory', limit: 1 });
   expect(await authority.admin('audit', { stream: 'directory', before: newest.position })).toMatchObject([
     { type: 'agent-added' },
+    { type: 'token-issued' },
     { type: 'user-set' },
   ]);
   expect((await summary(root.id)).notes).toMatchObject([{ text: 'Legal is informed' }]);

@@ -1,0 +1,89 @@
+import type { ServerResponse } from 'node:http';
+import { routes } from '../../../shared/protocol/routes.ts';
+import type { StreamName } from '../../../shared/protocol/routes.ts';
+import { Refusal } from '../../../shared/record/refusal.ts';
+import { DIRECTORY_STREAM } from '../directory.ts';
+import { followChanges } from '../feeds/changes.ts';
+import { followEvents } from '../feeds/events.ts';
+import type { Services } from '../services.ts';
+import { authenticate } from './authenticate.ts';
+import { EventStream } from './event-stream.ts';
+
+/** An agent has one for each of its processes, and a person one for each console. */
+export const MAX_STREAMS = { agent: 1000, person: 100 };
+
+type Stream = EventStream<unknown>;
+
+/** The open streams. Each ends as soon as the credential that opened it is withdrawn. */
+export class Streams {
+  readonly #byCaller = new Map<string, Set<Stream>>();
+  readonly #services: Services;
+
+  constructor(services: Services) {
+    this.#services = services;
+    // Ahead of the listeners that send, so that nothing from the same commit gets out.
+    services.ledger.prependListener('committed', (_changes, entries) => {
+      if (entries.some(({ stream }) => stream === DIRECTORY_STREAM)) this.#endWithdrawn();
+    });
+  }
+
+  all(): Stream[] {
+    return [...this.#byCaller.values()].flatMap((streams) => [...streams]);
+  }
+
+  /** Throws a refusal only before it has called `takeResponse`. */
+  async serve(
+    name: StreamName,
+    token: string,
+    cursor: string | undefined,
+    takeResponse: () => ServerResponse,
+  ): Promise<void> {
+    const { ledger, controlStreams, log } = this.#services;
+    await ledger.fresh();
+    const reader = this.#identify(name, token);
+    const kind = reader.role ? 'person' : 'agent';
+    const account = `${kind} ${reader.name}`;
+    const open = this.#byCaller.get(account) ?? new Set();
+    if (open.size >= MAX_STREAMS[kind]) {
+      throw new Refusal('rate_limited', `One ${kind} may have ${MAX_STREAMS[kind]} streams open.`, {
+        limit: 'streams',
+      });
+    }
+    const response = takeResponse();
+    if (response.closed) return;
+    const reauthenticate = (): void => {
+      if (this.#identify(name, token).role !== reader.role)
+        throw new Refusal('forbidden', 'The role has changed.');
+    };
+    const stream: Stream = new EventStream(
+      response,
+      reauthenticate,
+      reader.role === 'owner' ? reader.name : undefined,
+    );
+    this.#byCaller.set(account, open.add(stream));
+    try {
+      if (name === 'control') await controlStreams.serve(reader.name, stream);
+      else await (name === 'changes' ? followChanges : followEvents)(this.#services, stream, cursor);
+    } catch (error) {
+      if (!stream.signal.aborted && !(error instanceof Refusal)) log.error({ err: error }, 'a stream failed');
+    }
+    stream.end();
+    open.delete(stream);
+    if (open.size === 0) this.#byCaller.delete(account);
+  }
+
+  #identify(name: StreamName, token: string): { name: string; role?: string } {
+    return authenticate(this.#services, routes[name].bearer, token);
+  }
+
+  #endWithdrawn(): void {
+    for (const stream of this.all()) {
+      try {
+        stream.reauthenticate();
+      } catch (error) {
+        // A quarantined agent's stream must first carry its stops.
+        if ((error as Refusal).code !== 'quarantined') stream.end();
+      }
+    }
+  }
+}

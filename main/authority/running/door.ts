@@ -1,0 +1,45 @@
+import type { onRequestHookHandler } from 'fastify';
+import { Refusal } from '../../../shared/record/refusal.ts';
+import { addressesIn } from './exposure.ts';
+import { PROBES } from './probes.ts';
+
+const GRACE_MS = 10_000;
+
+/** Lets requests in, and knows when the last has been answered. */
+export class Door {
+  readonly #isProxy: ((address?: string) => boolean) | undefined;
+  #inside = 0;
+  #emptied: (() => void) | undefined;
+
+  constructor(trustedProxies: string[]) {
+    this.#isProxy = trustedProxies.length > 0 ? addressesIn(trustedProxies) : undefined;
+  }
+
+  readonly admit: onRequestHookHandler = (request, reply, done) => {
+    if (this.#emptied) {
+      reply.header('connection', 'close');
+      // The code of a write that was not stored, on which clients go to another replica.
+      return done(new Refusal('storage_failed', 'The authority is shutting down.'));
+    }
+    if (this.#isProxy && !this.#isProxy(request.socket.remoteAddress) && !(request.url in PROBES)) {
+      return done(new Refusal('forbidden', 'This authority is reached only through its proxy.'));
+    }
+    this.#inside++;
+    reply.raw.on('close', this.#leave);
+    return done();
+  };
+
+  /** Turns new requests away, and waits for those inside, but not for ever. */
+  async close(): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#emptied = resolve;
+    if (this.#inside === 0) return;
+    const deadline = setTimeout(resolve, GRACE_MS);
+    await promise;
+    clearTimeout(deadline);
+  }
+
+  readonly #leave = (): void => {
+    if (--this.#inside === 0) this.#emptied?.();
+  };
+}

@@ -1,0 +1,77 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { CallName } from '../../../shared/protocol/routes.ts';
+import { verdictOn } from '../../../shared/record/derive.ts';
+import { VERDICTS } from '../../../shared/record/facts.ts';
+import type { Streams } from '../api/streams.ts';
+import type { Services } from '../services.ts';
+import { ContainmentTimes } from './containment-times.ts';
+
+const CONTAINMENT_BUCKETS = [
+  0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 30, 60, 120, 300, 900, 3600, 14_400, 86_400,
+];
+
+/** One replica's figures. No label holds a name or an id. */
+export class Metrics {
+  readonly registry = new Registry();
+  readonly refusals = this.#counter('refusals_total', 'Requests that were refused or failed.', ['code']);
+  readonly #calls = this.#counter('calls_total', 'Calls of the API.', ['route']);
+  /** Plain numbers until they are read, because hashing labels would slow every check. */
+  readonly #uncounted = new Map<CallName, number>();
+  readonly #gauges: (() => void)[] = [];
+  #watchingProcess = false;
+
+  constructor({ ledger }: Services, streams: Streams) {
+    const containment = new Histogram({
+      name: 'belay_time_to_containment_seconds',
+      help: 'From a stop until everything under it is contained.',
+      buckets: CONTAINMENT_BUCKETS,
+      registers: [this.registry],
+    });
+    const { since } = new ContainmentTimes(ledger, (seconds) => containment.observe(seconds));
+    const failures = this.#counter(
+      'database_failures_total',
+      'Times that the database could not be read or written.',
+    );
+    ledger.on('failed', () => failures.inc());
+    this.#gauge('uncontained_operations', 'Operations with a stop that is not contained.', (gauge) =>
+      gauge.set(since.size),
+    );
+    this.#gauge('oldest_uncontained_seconds', 'The age of the oldest such stop.', (gauge) =>
+      gauge.set([...since.values()].reduce((oldest, at) => Math.max(oldest, ledger.clock() - at), 0) / 1000),
+    );
+    this.#gauge('open_streams', 'Feeds and control streams.', (gauge) => gauge.set(streams.all().length));
+    this.#gauge('record_entries', 'Entries in all logs.', (gauge) => gauge.set(ledger.head.position));
+    this.#gauge(
+      'operations',
+      'Operations in memory: all with open work, and settled ones in use.',
+      (gauge) => {
+        for (const verdict of VERDICTS) gauge.set({ verdict }, 0);
+        for (const { root } of ledger.operations()) gauge.inc({ verdict: verdictOn(root) });
+      },
+      ['verdict'],
+    );
+  }
+
+  countCall(route: CallName): void {
+    this.#uncounted.set(route, (this.#uncounted.get(route) ?? 0) + 1);
+  }
+
+  text(): Promise<string> {
+    // These start observers that never end, so an authority that nobody scrapes goes without.
+    if (!this.#watchingProcess) collectDefaultMetrics({ register: this.registry });
+    this.#watchingProcess = true;
+    for (const [route, count] of this.#uncounted) this.#calls.inc({ route }, count);
+    this.#uncounted.clear();
+    for (const measure of this.#gauges) measure();
+    return this.registry.metrics();
+  }
+
+  #counter(name: string, help: string, labelNames: string[] = []): Counter {
+    return new Counter({ name: `belay_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  #gauge(name: string, help: string, measure: (gauge: Gauge) => void, labelNames: string[] = []): void {
+    const gauge = new Gauge({ name: `belay_${name}`, help, labelNames, registers: [this.registry] });
+    this.#gauges.push(() => measure(gauge));
+  }
+}

@@ -1,0 +1,20 @@
+import type { FastifyInstance } from 'fastify';
+import type { Services } from '../services.ts';
+
+/** They need no token, and say nothing of the record. */
+export const PROBES = {
+  '/healthz': 'The process is answering.',
+  '/readyz': 'It can also read its database, and is not shutting down.',
+};
+
+export function addProbes(api: FastifyInstance, { ledger }: Services): void {
+  api.get('/healthz', async () => ({ healthy: true }));
+  api.get('/readyz', async (_request, reply) => {
+    try {
+      await ledger.fresh();
+      return { ready: true };
+    } catch {
+      return reply.code(503).send({ ready: false });
+    }
+  });
+}
