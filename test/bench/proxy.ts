@@ -6,7 +6,7 @@ import { CLI, spawnAuthority } from '../support/authority.ts';
 import { startPlainAgent } from '../support/plain-agent.ts';
 
 // What the proxy adds to a call. Calls alternate between the two paths, so that both meet the same load.
-const WARM_UP = 500;
+const WARM_UP = 1000;
 const CALLS = 500;
 
 const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];

@@ -4,6 +4,7 @@ import type { FarSide } from '../far-side.ts';
 import { begin, statusUpdate, wordsOf } from './a2a.ts';
 
 const REFUND = {
+  action: 'Refund an order',
   order: 90112,
   customer: 'customer@example.com',
   amount: '1,284.50 EUR',

@@ -1,0 +1,34 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { aptInstall, onPath } from '../../build/programs.mjs';
+import type { Bench } from './bench.ts';
+import { CONCURRENCY } from './measuring.ts';
+
+const SCRIPT = `
+wrk.method = os.getenv("METHOD")
+wrk.headers["Authorization"] = "Bearer " .. os.getenv("TOKEN")
+if wrk.method == "POST" then
+  wrk.headers["Content-Type"] = "application/json"
+  wrk.body = os.getenv("BODY")
+end
+function done(summary, latency)
+  local e = summary.errors
+  io.write(string.format('{"rate":%f,"p99":%f,"errors":%d}', summary.requests * 1e6 / summary.duration,
+    latency:percentile(99) / 1000, e.connect + e.read + e.write + e.status + e.timeout))
+end`;
+
+/** Repeats one request for three seconds. Every answer must be a success. */
+export async function wrk(bench: Bench, url: string, token: string, body?: object) {
+  if (!onPath('wrk') && !aptInstall(['wrk'])) throw new Error('Install wrk, so that it is on the PATH.');
+  const script = join(bench.folder(), 'request.lua');
+  writeFileSync(script, SCRIPT);
+  const env = { METHOD: body ? 'POST' : 'GET', TOKEN: token, BODY: JSON.stringify(body) };
+  const output = await bench.output(
+    'wrk',
+    ['-t1', `-c${CONCURRENCY}`, '-d3s', '--timeout=10s', '-s', script, url],
+    env,
+  );
+  const result = JSON.parse(output.slice(output.lastIndexOf('{')));
+  if (result.errors > 0) throw new Error(`${result.errors} requests to ${url} failed.`);
+  return result;
+}
