@@ -54,7 +54,10 @@ export class Inbound implements Gate {
 
   async *stream(request: SendMessageRequest, context: ServerCallContext): AsyncGenerator<StreamResponse> {
     const turn = await this.#admit(request, context);
-    if ('status' in turn) return yield { payload: { $case: 'task', value: turn } };
+    if ('status' in turn) {
+      yield { payload: { $case: 'task', value: turn } };
+      return;
+    }
     try {
       const [transport, options] = await this.#parts.upstream.prepare(
         callOf(context, { [RUN_HEADER]: turn.token }),

@@ -73,7 +73,7 @@ test('belay proxy names what is wrong with its settings', async () => {
     [[...base, '--config', file], 'Unrecognized key: "key"'],
     [[...base, '--peer', 'billing=http://billing.example.com'], 'peers.billing.url: must use https'],
     [base, 'BELAY_AGENT_KEY'],
-  ]) {
+  ] as const) {
     expect(await belay(['proxy', ...args], env)).toMatchObject({
       code: 1,
       stderr: expect.stringContaining(complaint),

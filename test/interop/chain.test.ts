@@ -4,7 +4,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { spawnAuthority } from '../support/authority.ts';
 import { spawnProxy, startProcess, temporaryHome } from '../support/proxy.ts';
 
-const GUARDED = join(import.meta.dirname, 'chain/guarded.ts');
+// Kept outside this folder, where the SDK resolves to 0.3.
+const GUARDED = join(import.meta.dirname, '../support/chain-agent.ts');
 const PYTHON = join(import.meta.dirname, 'chain/agent.py');
 
 const saw = (agent, what: string) => agent.lines.filter((line) => line.saw === what);
