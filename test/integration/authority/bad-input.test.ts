@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { readConfig } from '../../../main/authority/config.ts';
-import { routes } from '../../../shared/protocol/routes.ts';
 import { startTestAuthority } from '../../support/authority.ts';
 
 describe('requests', () => {

@@ -121,11 +121,12 @@ test('the command line lists, rotates and revokes, and keeps the generated token
     belay('users set finance@example.com --no-group'),
     belay('agents revoke worker'),
   ]);
-  expect(await call('me', token)).toMatchObject({ role: 'approver', groups: [] });
+  const { tokenId, role, groups } = await call('me', token);
+  expect([role, groups]).toEqual(['approver', []]);
   const [devices, agents] = await Promise.all([
     run('devices list'),
     run('agents list'),
-    belay(`tokens revoke ${(await call('me', token)).tokenId}`),
+    belay(`tokens revoke ${tokenId}`),
   ]);
   expect(devices).toMatch(new RegExp(`${id}.*Lost`));
   expect(agents).toContain('key revoked');
