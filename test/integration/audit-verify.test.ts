@@ -1,4 +1,3 @@
-import { execFile } from 'node:child_process';
 import { createPublicKey } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,7 +9,8 @@ import { makeReport } from '../../main/audit/report.ts';
 import { verifyReport } from '../../main/audit/verify-report.ts';
 import { Keys } from '../../main/authority/keys.ts';
 import { givenKey } from '../../main/cli/audit/given-key.ts';
-import { CLI } from '../support/authority.ts';
+import { ADMIN_TOKEN, startTestAuthority } from '../support/authority.ts';
+import { startBelay, tempHome } from '../support/engine.ts';
 import { reportFrom, startIncident, text } from '../support/incident.ts';
 import { opened, OPERATION, signRecord } from '../support/signed-record.ts';
 
@@ -42,13 +42,9 @@ function save(name, content) {
   return join(home, name);
 }
 
-function belayVerify(...args) {
-  const env = { ...process.env, BELAY_HOME: home };
-  return new Promise((resolve) => {
-    execFile(process.execPath, [CLI, 'verify', ...args], { env }, (error, stdout) =>
-      resolve({ code: error?.code ?? 0, stdout }),
-    );
-  });
+async function belayVerify(...args) {
+  const { code, stdout } = await startBelay(home, ['verify', ...args]).done;
+  return { code, stdout };
 }
 
 test('a whole report verifies, with its receipts and its decision', async () => {
@@ -144,6 +140,24 @@ describe('belay verify', () => {
     expect(await belayVerify(save('saved.json', content()), '--key', key.kid)).toEqual({
       code: 0,
       stdout: expect.stringContaining(`Trusted key: ${key.kid}, given with --key.`),
+    });
+  });
+
+  test("trusts the key that a console pinned, and no other authority's", async () => {
+    const [authority, consoleHome] = [await startTestAuthority(), tempHome()];
+    const belay = (...args) => startBelay(consoleHome, args, { TOKEN: ADMIN_TOKEN }).done;
+    const { id } = await authority.begin({ leaseSeconds: 3600 });
+    await belay('sources', 'add', authority.url, '--name', 'prod', '--token-env', 'TOKEN');
+    await belay('sync');
+    const own = save('own.json', text(await reportFrom(authority, { operation: id }), 'json'));
+    await authority.close();
+    expect(await belay('verify', own, '--json')).toMatchObject({
+      code: 0,
+      json: { keys: [{ trust: 'pinned', source: 'prod' }], seenHeads: { matched: 1 } },
+    });
+    expect(await belay('verify', save('foreign.json', json))).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('not trusted'),
     });
   });
 

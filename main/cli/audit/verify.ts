@@ -4,6 +4,8 @@ import { readReport } from '../../audit/read-report.ts';
 import { subjectWords, utc } from '../../audit/report-words.ts';
 import { verifyReport } from '../../audit/verify-report.ts';
 import type { TrustedKey, Verification } from '../../audit/verify-report.ts';
+import { withPins } from '../../console/pins.ts';
+import { dataHome } from '../../platform/paths.ts';
 import { print } from '../output.ts';
 import { givenKey } from './given-key.ts';
 import { readText } from './read-text.ts';
@@ -12,7 +14,7 @@ export async function verify(command: Command, file: string, key: string | undef
   try {
     const given = key === undefined ? undefined : await givenKey(key);
     const report = readReport(await readText(file));
-    const verification = await verifyReport(report, { given, pins: [] });
+    const verification = await withPins(dataHome(), (pins) => verifyReport(report, { given, pins }));
     print(command, { verified: true, ...verification }, describe);
   } catch (error) {
     print(
