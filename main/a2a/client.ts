@@ -20,6 +20,7 @@ import type { OpenTransport } from './transport.ts';
 const CALL_TIMEOUT_MS = 15_000;
 /** LangGraph refuses more, and 0.3 sends none unless asked. */
 export const HISTORY_LENGTH = 10;
+export const LONG_HISTORY = 1000;
 export const PAGE_SIZE = 100;
 
 export interface CallOptions {
@@ -129,6 +130,24 @@ export class A2aClient {
     const offered = this.card.capabilities?.extensions.some(({ uri }) => uri === KAGENT_EXTENSION);
     const extensions = offered ? [KAGENT_EXTENSION] : message.extensions;
     return this.#call(options, (transport, call) => transport.sendMessage(request, call), extensions);
+  }
+
+  /** A second call with the same `id` replaces the first. */
+  async registerPush(
+    taskId: string,
+    target: { id: string; url: string; token: string },
+    options: CallOptions = {},
+  ): Promise<void> {
+    const config = { ...target, tenant: this.endpoint.tenant, taskId, authentication: undefined };
+    await this.#call(options, (transport, call) => transport.createTaskPushNotificationConfig(config, call));
+  }
+
+  /** With a long history, where the server allows that. */
+  getWholeTask(id: string, options: CallOptions = {}): Promise<Task> {
+    return this.getTask(id, options, LONG_HISTORY).catch((error: A2aFailure) => {
+      if (error.declined || error.kind === 'oversized') return this.getTask(id, options);
+      throw error;
+    });
   }
 
   async listPushConfigs(taskId: string, options: CallOptions = {}): Promise<void> {

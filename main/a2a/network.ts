@@ -82,7 +82,7 @@ function proxyAuthorization({ settings: { proxy }, secrets }: Connection): strin
   return basicAuthorization(proxy.user, secrets.proxyPassword ?? '');
 }
 
-function secureContextOf({ settings, secrets }: Connection): SecureContext | undefined {
+export function secureContextOf({ settings, secrets }: Connection): SecureContext | undefined {
   const { ca, clientCertificate: cert } = settings;
   if (!ca && !cert && !secrets.clientKey) return undefined;
   try {

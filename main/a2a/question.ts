@@ -30,7 +30,7 @@ export function readQuestion(task: Task): Question | undefined {
   const text =
     question.text.trim() ||
     (proposal ? `Run ${proposal.action}?` : 'The task is waiting, and does not say for what.');
-  const fits = JSON.stringify(proposal ?? null).length <= MAX_PROPOSAL_LENGTH;
+  const fits = JSON.stringify([proposal, question.schema]).length <= MAX_PROPOSAL_LENGTH;
   const fault =
     fits && text.length <= MAX_TEXT_LENGTH ? inexactness(question.basis) : 'more than can be shown';
   if (!fault) return { ...question, text };
@@ -38,6 +38,7 @@ export function readQuestion(task: Task): Question | undefined {
     ...question,
     text: `[This cannot be approved here: it holds ${fault}.]\n${text.slice(0, MAX_TEXT_LENGTH)}`,
     proposal: fits ? proposal : undefined,
+    schema: fits ? question.schema : undefined,
     answers: question.answers.filter((answer) => answer !== 'approve'),
   };
 }
@@ -54,10 +55,12 @@ function inItsDialect(task: Task): Question {
 export function answerMessage(
   task: Task,
   question: Question,
-  { answer, text, messageId }: { answer: Answer; text: string; messageId: string },
+  { answer, text, data, messageId }: { answer: Answer; text: string; data?: Json; messageId: string },
 ): Message {
   const ids = { messageId, taskId: task.id, contextId: task.contextId };
-  return Message.fromJSON({ ...question.content(answer, text), ...ids, role: 'ROLE_USER' });
+  // Each dialect sends a reply that is JSON as that value, in its own form.
+  const said = data === undefined ? text : JSON.stringify(data);
+  return Message.fromJSON({ ...question.content(answer, said), ...ids, role: 'ROLE_USER' });
 }
 
 /** The parts that each answer would send. */

@@ -6,12 +6,14 @@ import type { DemoState, Params } from '../../shared/console/contract.ts';
 import { isLoopback } from '../a2a/address.ts';
 import { warn } from './errors.ts';
 import type { Outbox } from './outbox/outbox.ts';
+import { addressesOf } from './sources/connection.ts';
 import type { Runner } from './sources/runner.ts';
 import type { SourceMemory } from './sources/source.ts';
 import type { Sources } from './sources/sources.ts';
 import { pause } from './waiting.ts';
 
 const POLL_MS = 500;
+const LOOK_FOR_DEMO_MS = 2000;
 const STATE_TIMEOUT_MS = 5000;
 const COMMAND_TIMEOUT_MS = 90_000;
 
@@ -49,7 +51,7 @@ export class DemoControls extends EventEmitter<{ changed: [] }> {
       const commands = this.#commands;
       const state = await this.#ask('GET', 'state', STATE_TIMEOUT_MS).catch(() => null);
       if (!signal.aborted && commands === this.#commands) await this.#take(state).catch(warn);
-      await pause(POLL_MS, signal);
+      await pause(state ? POLL_MS : LOOK_FOR_DEMO_MS, signal);
     }
   }
 
@@ -78,12 +80,13 @@ export class DemoControls extends EventEmitter<{ changed: [] }> {
     const story = this.#memory.get('story');
     if (story !== state.operationId) this.#memory.set('story', state.operationId);
     // A plain server never says that a task has gone, so the old story has to be dropped here.
-    if (story !== undefined && story !== state.operationId) await this.#sources.reload(this.#demoSources());
+    if (story !== undefined && story !== state.operationId)
+      await this.#sources.reload(this.#demoSources(), { trust: true });
     else if (before) for (const runner of this.#demoSources()) runner.reconnect();
   }
 
   #demoSources(): Runner[] {
-    return this.#sources.all().filter((runner) => isLoopback(new URL(runner.config.url)));
+    return this.#sources.all().filter((runner) => addressesOf(runner.config.url).every(isLoopback));
   }
 
   async #ask(method: 'GET' | 'POST', path: string, timeoutMs: number): Promise<DemoState> {

@@ -1,8 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Action } from '../../shared/console/actions.ts';
-import type { NewSource } from '../../shared/console/contract.ts';
-import type { OutboxRow, Source, TreeNode } from '../../shared/console/rows.ts';
+import type { NewSource, Params, Result } from '../../shared/console/contract.ts';
+import type { DeviceSettings, OutboxRow, Source, TreeNode } from '../../shared/console/rows.ts';
 import { isUnsent } from '../../shared/console/wording.ts';
+import { Clock } from '../platform/clock.ts';
 import { Secrets } from '../platform/secrets.ts';
 import { DamagedDatabase } from '../platform/sql.ts';
 import { CacheWriter } from './cache/cache-writer.ts';
@@ -10,17 +11,25 @@ import { Cache } from './cache/cache.ts';
 import { DemoControls } from './demo-controls.ts';
 import { warn } from './errors.ts';
 import { cacheFile, outboxFile } from './files.ts';
-import { draftsFor } from './outbox/drafts.ts';
-import { Outbox } from './outbox/outbox.ts';
+import { Notices } from './notices.ts';
+import { Copier } from './outbox/copier.ts';
+import { HOUR_MS, Outbox } from './outbox/outbox.ts';
+import type { Order } from './outbox/recorder.ts';
+import { record } from './outbox/recorder.ts';
+import type { Runner } from './sources/runner.ts';
 import { Settings } from './sources/settings.ts';
 import { Sources } from './sources/sources.ts';
-import { atMost } from './waiting.ts';
+import { atMost, pause } from './waiting.ts';
 
 /** How long a call waits for a source. The work goes on afterwards. */
 const SEND_WAIT_MS = 15_000;
 const REFRESH_WAIT_MS = 10_000;
 const SYNC_WAIT_MS = 60_000;
 const FIRST_ROWS_WAIT_MS = 10_000;
+const COPY_WAIT_MS = 2000;
+
+const TICK_MS = 5000;
+const TICKS_BETWEEN_PRUNINGS = HOUR_MS / TICK_MS;
 
 /** The console's state and what can be done to it. Only the holder of the data folder's lock makes one. */
 export class Engine {
@@ -28,46 +37,55 @@ export class Engine {
   readonly writer: CacheWriter;
   readonly outbox: Outbox;
   readonly sources: Sources;
+  readonly settings: Settings;
+  readonly notices: Notices;
+  readonly clock = new Clock();
   readonly demo: DemoControls;
   /** The operation whose tree each link is watching. */
   readonly watched = new Map<object, string>();
+  readonly #copier: Copier;
   readonly #closed = new AbortController();
 
   constructor(home: string) {
     const durable = outboxFile(home);
-    const settings = new Settings(durable);
+    this.settings = new Settings(durable);
     this.cache = new Cache(cacheFile(home, () => this.#rebuildCache()));
     this.writer = new CacheWriter(this.cache);
-    this.outbox = new Outbox(durable);
+    this.outbox = new Outbox(durable, this.clock.now);
     this.sources = new Sources({
       cache: this.cache,
       writer: this.writer,
       outbox: this.outbox,
-      settings,
+      settings: this.settings,
+      clock: this.clock,
       secrets: new Secrets(home),
       watchedOperations: () => [...new Set(this.watched.values())],
     });
-    this.demo = new DemoControls(home, this.sources, this.outbox, settings.memory('demo'));
+    this.demo = new DemoControls(home, this.sources, this.outbox, this.settings.memory('demo'));
+    this.notices = new Notices(this.cache, this.outbox, this.sources);
+    this.#copier = new Copier(this.outbox, this.sources);
     this.outbox.on('changed', (row) => this.#showStop(row));
+    this.writer.rows.on('changed', this.notices.review);
+    this.sources.on('changed', this.notices.review);
+    this.clock.on('jumped', (byMs) => {
+      this.outbox.clockJumped(byMs);
+      for (const runner of this.sources.all()) runner.clockJumped(byMs);
+    });
   }
 
   start(): void {
     this.#survivingDamage(() => this.sources.start());
     void this.demo.follow();
+    void this.#keepUp();
   }
 
-  act(id: string, action: Action): OutboxRow {
-    const earlier = this.outbox.row(id);
-    if (earlier) {
-      if (isDeepStrictEqual(earlier.action, JSON.parse(JSON.stringify(action)))) return earlier;
-      throw new Error(`The outbox already has a different action with the id ${id}.`);
-    }
-    const drafts = draftsFor(this.cache, id, action);
-    const runners = drafts.map((draft) => this.sources.get(draft.sourceId));
-    this.outbox.add(drafts);
-    const row = this.outbox.known(id);
-    for (const runner of runners) runner.sender.pump();
-    return row;
+  async act(id: string, action: Action): Promise<OutboxRow> {
+    await record(this, [{ id, action }]);
+    return this.outbox.known(id);
+  }
+
+  actAll(orders: Order[]): Promise<OutboxRow[]> {
+    return record(this, orders);
   }
 
   async send(id: string): Promise<OutboxRow> {
@@ -78,6 +96,7 @@ export class Engine {
       if (attempts > 0 && !isUnsent({ state })) await atMost(REFRESH_WAIT_MS, runner.refresh());
     };
     await Promise.all(this.outbox.group(id).map(sendOne));
+    await atMost(COPY_WAIT_MS, this.#copier.copyAll());
     return this.outbox.known(id);
   }
 
@@ -93,20 +112,62 @@ export class Engine {
     const each = this.sources.all().map(async (runner) => {
       await runner.sender.sendAll();
       await runner.refresh();
+      await runner.sender.settled();
+      if (runner.row.health === 'live') await runner.transcripts.fetchAhead(true);
     });
-    await atMost(SYNC_WAIT_MS, Promise.all(each));
+    await atMost(
+      SYNC_WAIT_MS,
+      Promise.all(each)
+        .then(() => this.#copier.copyAll())
+        .then(() => this.#prune()),
+    );
     return this.sources.rows();
   }
 
   async addSource(request: NewSource): Promise<Source> {
-    const runner = await this.sources.add(request);
+    return this.rowOnceLoaded(await this.sources.add(request));
+  }
+
+  async trustSource(id: string): Promise<Source> {
+    await this.sources.reload([this.sources.get(id)], { trust: true });
+    return this.rowOnceLoaded(this.sources.get(id));
+  }
+
+  async rowOnceLoaded(runner: Runner): Promise<Source> {
     await atMost(FIRST_ROWS_WAIT_MS, runner.loaded());
     return runner.row;
+  }
+
+  /** Waits a bounded time for the authorities that are connecting. */
+  async loaded(): Promise<void> {
+    const authorities = this.sources.all().filter(({ config }) => config.kind === 'authority');
+    await Promise.all(authorities.map((runner) => this.rowOnceLoaded(runner)));
+  }
+
+  async transcript({ nodeId, requestId }: Params<'transcript'>): Promise<Result<'transcript'>> {
+    const request = requestId === undefined ? undefined : this.cache.row('approvals', requestId);
+    if (request?.readyOffline) return this.cache.transcript(request.id);
+    const task = request ?? this.cache.row('nodes', nodeId);
+    if (!task) return null;
+    const id = request?.state === 'waiting' ? request.id : nodeId;
+    const { transcripts, row } = this.sources.get(task.sourceId);
+    const reading = transcripts
+      .read(id, { id: request?.nodeId ?? nodeId, taskId: task.taskId })
+      .catch(() => undefined);
+    await atMost(row.health === 'offline' ? 0 : REFRESH_WAIT_MS, reading);
+    return this.cache.transcript(id);
+  }
+
+  async saveSettings(change: Partial<DeviceSettings>): Promise<DeviceSettings> {
+    this.settings.saveDevice(change);
+    await this.#prune();
+    return this.settings.device();
   }
 
   async watchTask(sourceId: string, taskId: string): Promise<TreeNode> {
     const runner = this.sources.get(sourceId);
     const source = await runner.source();
+    this.writer.retention.readmit(taskId);
     if (source.watch) await source.watch(taskId, this.#closed.signal);
     else await atMost(REFRESH_WAIT_MS, runner.refresh());
     const nodes = this.cache.withTaskId('nodes', taskId);
@@ -124,9 +185,48 @@ export class Engine {
   async close(): Promise<void> {
     this.#closed.abort();
     this.demo.close();
+    this.notices.close();
     await this.sources.close();
     this.cache.sql.close();
     this.outbox.sql.close();
+  }
+
+  /** What falls due with time alone. */
+  async #keepUp(): Promise<void> {
+    const { signal } = this.#closed;
+    for (let ticks = 0; ; ticks++) {
+      await pause(TICK_MS, signal);
+      if (signal.aborted) return;
+      try {
+        this.clock.now();
+        this.notices.review();
+        for (const { pin, transcripts, row } of this.sources.all()) {
+          pin.flush();
+          if (row.health === 'live') void transcripts.fetchAhead();
+        }
+        void this.#copier.copyAll();
+        if (ticks % TICKS_BETWEEN_PRUNINGS === 0) await this.#prune();
+      } catch (error) {
+        warn(error);
+      }
+    }
+  }
+
+  /** Only a live source can show that an operation is still settled. */
+  async #prune(): Promise<void> {
+    const keptMs = this.settings.device().retentionDays * 24 * HOUR_MS;
+    const { retention } = this.writer;
+    for (const { id, health, clockOffset } of this.sources.rows()) {
+      if (health !== 'live') continue;
+      const before = Date.now() + clockOffset - keptMs;
+      for (const operationId of retention.olderThan(id, before)) {
+        await nextTurn();
+        if (this.#closed.signal.aborted) return;
+        const inUse =
+          [...this.watched.values()].includes(operationId) || this.outbox.hasUnsettled(operationId);
+        if (!inUse) retention.dropIfSettled(operationId, before);
+      }
+    }
   }
 
   /** Runs after the outbox's transaction, which trouble with the cache must not undo. */

@@ -11,17 +11,28 @@ function rowTable(name: string): string {
     CREATE INDEX ${name}_by_operation ON ${name} (operation_id);`;
 }
 
-export const ROW_TABLES = ['operations', 'nodes', 'effects', 'approvals'] as const;
+export const ROW_TABLES = ['operations', 'nodes', 'effects', 'approvals', 'agents'] as const;
 export type RowTable = (typeof ROW_TABLES)[number];
 
 const CACHE = [
   `${ROW_TABLES.map(rowTable).join('')}
    CREATE INDEX nodes_by_task ON nodes (task_id) WHERE task_id IS NOT NULL;
+   CREATE INDEX nodes_by_context ON nodes (row ->> 'contextId') WHERE task_id IS NOT NULL;
+   CREATE INDEX approvals_by_node ON approvals (row ->> 'nodeId');
+   CREATE INDEX approvals_waiting ON approvals (source_id) WHERE open;
+   CREATE INDEX operations_stopping ON operations (source_id) WHERE row ->> 'verdict' = 'stopping';
+   CREATE TABLE transcripts (
+     id TEXT PRIMARY KEY, source_id TEXT NOT NULL, node_id TEXT NOT NULL, transcript TEXT NOT NULL
+   );
+   CREATE INDEX transcripts_by_node ON transcripts (node_id);
+   CREATE TABLE dropped (id TEXT PRIMARY KEY, source_id TEXT NOT NULL, task_id TEXT, updated_at INTEGER NOT NULL);
    CREATE TABLE sources (id TEXT PRIMARY KEY, cursor TEXT, status TEXT);
    CREATE TABLE reported (
      id TEXT PRIMARY KEY, source_id TEXT NOT NULL, task_id TEXT, context_id TEXT, created_at INTEGER NOT NULL,
-     governed INTEGER NOT NULL, parent_id TEXT, evidence TEXT, task TEXT NOT NULL
+     governed INTEGER NOT NULL, parent_id TEXT, evidence TEXT, operation_id TEXT, task TEXT NOT NULL
    );
+   CREATE INDEX reported_by_operation ON reported (operation_id);
+   CREATE INDEX reported_working ON reported (source_id) WHERE task ->> '$.node.state' = 'working';
    CREATE INDEX reported_by_task ON reported (task_id);
    CREATE INDEX reported_by_context ON reported (context_id, created_at);
    CREATE INDEX reported_by_parent ON reported (parent_id) WHERE parent_id IS NOT NULL;
@@ -35,8 +46,13 @@ const OUTBOX = [
      seq INTEGER PRIMARY KEY, rev INTEGER NOT NULL UNIQUE, id TEXT NOT NULL UNIQUE, source_id TEXT NOT NULL,
      kind TEXT NOT NULL, state TEXT NOT NULL, open INTEGER NOT NULL, urgent INTEGER NOT NULL,
      attempts INTEGER NOT NULL, in_doubt INTEGER NOT NULL, target_id TEXT NOT NULL,
-     row TEXT NOT NULL, target TEXT NOT NULL
+     to_copy INTEGER NOT NULL, row TEXT NOT NULL, target TEXT NOT NULL
    );
+   CREATE INDEX outbox_to_copy ON outbox (seq) WHERE to_copy;
+   CREATE TABLE heads (
+     source_id TEXT NOT NULL, operation_id TEXT NOT NULL, era INTEGER NOT NULL, head TEXT NOT NULL,
+     PRIMARY KEY (source_id, operation_id, era)
+   ) WITHOUT ROWID;
    CREATE INDEX outbox_due ON outbox (state, source_id, urgent, attempts);
    CREATE INDEX outbox_by_target ON outbox (target_id);
    CREATE TABLE sources (id TEXT PRIMARY KEY, config TEXT NOT NULL);
@@ -50,7 +66,7 @@ export function cacheFile(home: string, onDamage?: () => void): Sql {
   return new Sql(join(home, 'cache.db'), { migrations: CACHE, synchronous: 'NORMAL' }, onDamage);
 }
 
-/** What exists nowhere else: the outbox, the list of sources, and what each remembers. */
+/** What exists nowhere else: the outbox, the list of sources, what each remembers, and its pins. */
 export function outboxFile(home: string): Sql {
   return new Sql(join(home, 'outbox.db'), { migrations: OUTBOX, synchronous: 'FULL' });
 }

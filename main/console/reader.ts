@@ -4,7 +4,8 @@ import { verdictOf } from '../../shared/record/verdict.ts';
 import { Cache } from './cache/cache.ts';
 import { cacheFile, outboxFile } from './files.ts';
 import { Outbox } from './outbox/outbox.ts';
-import { Settings } from './sources/settings.ts';
+import { SourcePin } from './pins.ts';
+import { Settings, sourceRow } from './sources/settings.ts';
 
 /** A source that is being followed says more often than this that it is current. */
 const LIVE_FOR_MS = 20_000;
@@ -58,9 +59,10 @@ export class Reader {
   }
 
   sources(): Source[] {
-    return this.settings.sources().map(({ id, name, url, kind }) => {
-      const row = { id, name, url, kind, ...this.cache.status(id) };
-      if (row.health !== 'live' || Date.now() - (row.freshAt ?? 0) < LIVE_FOR_MS) return row;
+    return this.settings.sources().map((config) => {
+      const pin = new SourcePin(this.outbox.sql, config.id);
+      const row = sourceRow(config, { ...this.cache.status(config.id), ...pin.status() });
+      if (row.health !== 'live' || Math.abs(Date.now() - (row.freshAt ?? 0)) < LIVE_FOR_MS) return row;
       return {
         ...row,
         health: 'offline',

@@ -30,6 +30,8 @@ interface FromSource {
 /** On a plain server, each task without a known parent is the root of an operation. */
 export interface Operation extends authority.OperationRow, FromSource {
   level: authority.NodeRow['level'];
+  /** Where reported tasks hang below governed ones: what the authority says without them. */
+  verified?: Pick<authority.OperationRow, 'active' | 'stopped' | 'verdict'>;
 }
 
 export interface TreeNode extends authority.NodeRow, FromSource {

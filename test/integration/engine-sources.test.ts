@@ -3,7 +3,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync, 
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { connectionOf } from '../../main/console/sources/sources.ts';
+import { connectionOf } from '../../main/console/sources/connection.ts';
 import { ADMIN_TOKEN } from '../support/authority.ts';
 import { openPage, relayedAuthority, startBelay, tempHome } from '../support/engine.ts';
 import { plainAgent } from '../support/plain-console.ts';

@@ -28,7 +28,7 @@ export function plainConsole() {
 
   const node = (taskId: string) => engine.cache.withTaskId('nodes', taskId)[0];
   const request = (taskId: string) => engine.cache.open('approvals').find((row) => row.taskId === taskId);
-  const act = (input) => engine.send(engine.act(randomUUID(), action.parse(input)).id);
+  const act = async (input) => engine.send((await engine.act(randomUUID(), action.parse(input))).id);
   return {
     get engine() {
       return engine;

@@ -1,11 +1,12 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { outboxFile } from '../../main/console/files.ts';
-import { LAPSE_MS, Outbox } from '../../main/console/outbox/outbox.ts';
+import { grants, HOUR_MS, Outbox } from '../../main/console/outbox/outbox.ts';
 import { OUTBOX_STATES } from '../../shared/console/rows.ts';
 import { isUnsent } from '../../shared/console/wording.ts';
 import { tempHome } from '../support/engine.ts';
 
+const LAPSE_MS = 24 * HOUR_MS;
 const pick = fc.nat(20);
 const step = fc.oneof(
   {
@@ -25,7 +26,7 @@ const step = fc.oneof(
 );
 
 /** Four requests, two under each of two nodes. */
-function draft(id, kind, number) {
+function draft(id, kind, number, now) {
   const [requestId, nodeId] = [`request ${number % 4}`, `node ${number % 2}`];
   const target =
     kind === 'stop' ? { id: nodeId, coveredBy: [] } : { id: requestId, coveredBy: [nodeId], approval: {} };
@@ -34,14 +35,15 @@ function draft(id, kind, number) {
     sourceId: 'source',
     operationId: nodeId,
     subject: '',
+    createdAt: now,
+    lapsesAt: grants({ kind }) ? now + LAPSE_MS : undefined,
     state: 'queued',
     detail: null,
-    action: { kind, requestId },
+    action: kind === 'stop' ? { kind } : { kind, requestId },
     target: { ...target, nodes: [] },
   };
 }
 
-const grants = ({ kind }) => kind === 'approve' || kind === 'reply';
 const stands = (row) => isUnsent(row) || row.state === 'delivered';
 
 function play(sql, steps, seen) {
@@ -68,7 +70,7 @@ function play(sql, steps, seen) {
 
   for (const next of steps) {
     const before = outbox.all();
-    if (next.add) outbox.add([draft(`row ${added++}`, next.add, next.pick)]);
+    if (next.add) outbox.add([draft(`row ${added++}`, next.add, next.pick, now)]);
     if ('begin' in next) begin(outbox.due('source', next.begin % 3 === 0, Infinity, 1)[0]);
     if (next.dayPasses) now += LAPSE_MS + 1;
     const sending = next.end && inState('sending', next.pick);

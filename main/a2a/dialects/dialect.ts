@@ -1,5 +1,5 @@
 import type { Task } from '@a2a-js/sdk';
-import type * as z from 'zod';
+import * as z from 'zod';
 import type { Json } from '../../../shared/record/facts.ts';
 
 export type Answer = 'approve' | 'reject' | 'reply';
@@ -21,6 +21,8 @@ export interface Question {
   /** The agent's own words, where it has any. */
   text: string;
   proposal?: Proposal;
+  /** A JSON Schema for the data of a reply. */
+  schema?: Json;
   /** Empty when the task is parked but nobody needs to decide anything. */
   answers: Answer[];
   /** The dialect does not say what means yes, so the person must see what will be sent. */
@@ -48,6 +50,12 @@ export function proposalOf(calls: { name: string; args?: unknown }[]): Proposal 
   const shown = calls.map(({ name, args }) => ({ action: name, args: (args ?? {}) as Json }));
   if (shown.length === 1 && shown[0]) return shown[0];
   return { action: shown.map(({ action }) => action).join(', '), args: shown };
+}
+
+/** Some frameworks send a schema as JSON in a string. */
+export function schemaIn(given: unknown): Json | undefined {
+  const value = typeof given === 'string' ? replyValue(given) : given;
+  return z.looseObject({ type: z.string() }).safeParse(value).success ? (value as Json) : undefined;
 }
 
 export function keyOf(calls: { id: string }[]): string {

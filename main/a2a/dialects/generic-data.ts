@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { dataOf, textOf } from '../task.ts';
 import type { Content, Dialect } from './dialect.ts';
-import { replyPart } from './dialect.ts';
+import { replyPart, schemaIn } from './dialect.ts';
 import { inWords } from './generic-text.ts';
 
 const name = z.string().optional().catch(undefined);
-const named = z.object({ action: name, tool: name, name });
+const named = z.looseObject({ action: name, tool: name, name });
+/** `form` is from A2A's own sample, and `requestedSchema` from MCP's elicitation. */
+const SCHEMA_KEYS = ['schema', 'form', 'requestedSchema'];
 
 /** Data in no known form. All of it is shown, and the answer goes as both text and data. */
 export const genericData: Dialect = ({ status }) => {
@@ -17,6 +19,7 @@ export const genericData: Dialect = ({ status }) => {
     dialect: 'data',
     text: textOf(status?.message),
     proposal: { action: data?.action ?? data?.tool ?? data?.name ?? 'an unnamed action', args },
+    schema: SCHEMA_KEYS.map((key) => schemaIn(data?.[key])).find(Boolean),
     answers: ['approve', 'reject', 'reply'],
     guessed: true,
     basis,

@@ -1,37 +1,57 @@
+import type { Result } from '../../../shared/console/contract.ts';
+import type { Level, TreeNode } from '../../../shared/console/rows.ts';
 import type { Batch } from '../sources/source.ts';
 import type { Cache, SourceStatus } from './cache.ts';
 import { Lineage } from './lineage.ts';
-import { Observed } from './observed.ts';
+import { Observed, withReported } from './observed.ts';
+import { Retention } from './retention.ts';
 import { RowStore } from './row-store.ts';
 
 /** Commits what sources publish. */
 export class CacheWriter {
   readonly rows: RowStore;
   readonly lineage: Lineage;
+  readonly retention: Retention;
   readonly #cache: Cache;
 
   constructor(cache: Cache) {
     this.#cache = cache;
     this.rows = new RowStore(cache.sql);
     this.lineage = new Lineage(cache.sql);
+    this.retention = new Retention(cache, this.rows);
   }
 
   /** The cursor commits with its rows, so a crash can neither skip rows nor keep half a batch. */
   commit(sourceId: string, batch: Batch): void {
-    const own = <Row>(rows: Row[] = []): (Row & { sourceId: string })[] =>
-      rows.map((row) => ({ ...row, sourceId }));
+    const { reset, nodes = [], tasks = [], cursor } = batch;
     const observed = new Observed(this.#cache, this.rows, this.lineage);
     this.#cache.sql.transaction(() => {
-      if (batch.reset && this.#clear(sourceId)) observed.reviewAll();
-      this.rows.put('operations', own(batch.operations));
-      this.rows.put('approvals', own(batch.approvals));
-      this.rows.put('effects', own(batch.effects));
-      this.rows.put('nodes', own(batch.nodes));
-      if (batch.nodes?.length)
-        observed.review(this.lineage.idsOfTasks(batch.nodes.map((node) => node.taskId)));
-      for (const task of batch.tasks ?? []) observed.take(sourceId, task);
+      if (reset && this.#clear(sourceId)) observed.reviewAll();
+      this.#putRows(sourceId, batch);
+      observed.review(nodes);
+      for (const task of tasks) if (!this.retention.keepsOut(task.node)) observed.take(sourceId, task);
       observed.write();
-      if (batch.cursor !== undefined) this.#saveSource(sourceId, 'cursor', batch.cursor);
+      if (cursor !== undefined) this.#saveSource(sourceId, 'cursor', cursor);
+    });
+  }
+
+  /** `id` is that of the node, or of the request that it was read for. */
+  saveTranscript(
+    id: string,
+    node: Pick<TreeNode, 'id' | 'sourceId'>,
+    transcript: Result<'transcript'>,
+  ): void {
+    const { sql } = this.#cache;
+    sql.transaction(() => {
+      sql.run(
+        'REPLACE INTO transcripts VALUES (?, ?, ?, ?)',
+        id,
+        node.sourceId,
+        node.id,
+        JSON.stringify(transcript),
+      );
+      const approval = this.#cache.row('approvals', id);
+      if (approval) this.rows.putApprovals([approval]);
     });
   }
 
@@ -39,8 +59,41 @@ export class CacheWriter {
     this.#saveSource(sourceId, 'status', JSON.stringify(status));
   }
 
+  #putRows(
+    sourceId: string,
+    { nodes = [], operations = [], approvals = [], effects = [], agents = [] }: Batch,
+  ): void {
+    const own = <Row>(row: Row): Row & { sourceId: string } => ({ ...row, sourceId });
+    const levelOf = (nodeId: string): Level => this.#cache.row('nodes', nodeId)?.level ?? 'guarded';
+    this.rows.put('nodes', nodes.map(own));
+    this.rows.put('effects', effects.map(own));
+    this.rows.put(
+      'agents',
+      agents.map((row) => own({ ...row, id: `${sourceId}/${row.name}` })),
+    );
+    this.rows.put(
+      'operations',
+      operations.map((row) =>
+        withReported(own({ ...row, level: levelOf(row.id) }), this.#cache.reportedIn(row.id)),
+      ),
+    );
+    this.rows.putApprovals(approvals.map((row) => own({ ...row, level: levelOf(row.nodeId) })));
+    this.#markProxied(nodes.filter(({ level }) => level === 'proxied'));
+  }
+
+  /** Summaries and requests can arrive before the node that gives them their level. */
+  #markProxied(nodes: NonNullable<Batch['nodes']>): void {
+    if (nodes.length === 0) return;
+    const mark = <Row>(row: Row): Row => ({ ...row, level: 'proxied' });
+    const roots = nodes.filter(({ parentId }) => parentId === null);
+    this.rows.put('operations', roots.flatMap(({ id }) => this.#cache.row('operations', id) ?? []).map(mark));
+    this.rows.putApprovals(this.#cache.approvalsOf(nodes.map(({ id }) => id)).map(mark));
+  }
+
   #clear(sourceId: string): boolean {
     this.#cache.sql.run('DELETE FROM sources WHERE id = ?', sourceId);
+    for (const table of ['transcripts', 'dropped'])
+      this.#cache.sql.run(`DELETE FROM ${table} WHERE source_id = ?`, sourceId);
     const hadTasks = this.lineage.clear(sourceId);
     return this.rows.clear(sourceId) || hadTasks;
   }

@@ -1,4 +1,5 @@
-import type { Approval, Effect, Operation, Source, TreeNode } from '../../../shared/console/rows.ts';
+import type { Result } from '../../../shared/console/contract.ts';
+import type { Agent, Approval, Effect, Operation, Source, TreeNode } from '../../../shared/console/rows.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { RowTable } from '../files.ts';
 
@@ -7,9 +8,12 @@ export interface Rows {
   nodes: TreeNode;
   effects: Effect;
   approvals: Approval;
+  agents: Agent;
 }
 
-export type SourceStatus = Omit<Source, 'id' | 'name' | 'url' | 'kind'>;
+const MOST_FOUND = 50;
+
+export type SourceStatus = Omit<Source, 'id' | 'name' | 'url' | 'kind' | 'settings' | 'secrets'>;
 
 /** Reads the cache. It needs no engine, so a reading command uses it directly. */
 export class Cache {
@@ -36,6 +40,10 @@ export class Cache {
     return this.#select(table, 'operation_id = ?', operationId);
   }
 
+  fromSource<Table extends RowTable>(table: Table, sourceId: string): Rows[Table][] {
+    return this.#select(table, 'source_id = ?', sourceId);
+  }
+
   withTaskId<Table extends RowTable>(table: Table, taskId: string): Rows[Table][] {
     return this.#select(table, 'task_id = ?', taskId);
   }
@@ -59,12 +67,55 @@ export class Cache {
   }
 
   taskIds(sourceId: string, operationId: string): string[] {
-    const query =
-      'SELECT task_id FROM reported WHERE source_id = ? AND id IN (SELECT id FROM nodes WHERE operation_id = ?)';
-    // Only reported tasks can link into an operation, and an authority's tree may be vast.
-    return this.row('operations', operationId)?.level === 'observed'
-      ? this.sql.column(query, sourceId, operationId)
-      : [];
+    const query = 'SELECT task_id FROM reported WHERE operation_id = ? AND +source_id = ? AND NOT governed';
+    return this.sql.column(query, operationId, sourceId);
+  }
+
+  /** An operation's tasks on plain servers, found without reading a governed tree, which may be vast. */
+  reportedIn(operationId: string): TreeNode[] {
+    return this.#select('nodes', 'id IN (SELECT id FROM reported WHERE operation_id = ?)', operationId);
+  }
+
+  approvalsOf(nodeIds: string[]): Approval[] {
+    const where = `row ->> 'nodeId' IN (SELECT +value FROM json_each(?))`;
+    return this.#select('approvals', where, JSON.stringify(nodeIds));
+  }
+
+  /** The copy kept for a request, or the last one read for a node. */
+  transcript(id: string): Result<'transcript'> {
+    const query = 'SELECT transcript FROM transcripts WHERE id = ?';
+    return this.sql.documents<Result<'transcript'>>(query, id)[0] ?? null;
+  }
+
+  notReadyOffline(sourceId: string): Approval[] {
+    const unread = 'NOT EXISTS (SELECT 1 FROM transcripts WHERE id = approvals.id)';
+    return this.#select('approvals', `open AND source_id = ? AND ${unread}`, sourceId);
+  }
+
+  /** The latest to have changed come first. */
+  search(text: string): Result<'search'> {
+    const needle = text.trim().toLowerCase();
+    // SQLite ignores case in ASCII only, so any other letter passes its filter as a wildcard.
+    const pattern = `%${JSON.stringify(needle)
+      .slice(1, -1)
+      .replace(/[^ -~]/gu, '_')}%`;
+    const find = <Table extends RowTable>(table: Table, fields: (keyof Rows[Table])[]): Rows[Table][] => {
+      const found: Rows[Table][] = [];
+      const query = `SELECT row FROM ${table} WHERE row LIKE ? ORDER BY rev DESC`;
+      const matches = (value: unknown): boolean =>
+        typeof value === 'string' && value.toLowerCase().includes(needle);
+      this.sql.every<{ row: string }>(query, [pattern], (stored) => {
+        const row = JSON.parse(stored.row) as Rows[Table];
+        if (fields.some((field) => matches(row[field]))) found.push(row);
+        return found.length < MOST_FOUND;
+      });
+      return found;
+    };
+    return {
+      operations: find('operations', ['id', 'title', 'agent', 'owner']),
+      nodes: find('nodes', ['id', 'title', 'agent', 'taskId', 'traceId']),
+      agents: find('agents', ['name']),
+    };
   }
 
   cursor(sourceId: string): string | undefined {
@@ -91,6 +142,11 @@ function neverSynced(): SourceStatus {
     notice: null,
     remaining: 0,
     identity: null,
+    device: null,
+    clockOffset: 0,
+    key: null,
+    alarms: [],
     can: [],
+    canOwn: [],
   };
 }

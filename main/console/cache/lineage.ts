@@ -1,3 +1,4 @@
+import type { TreeNode } from '../../../shared/console/rows.ts';
 import { MAX_LIMITS } from '../../../shared/record/limits.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { Clue, ReportedTask } from '../sources/source.ts';
@@ -28,13 +29,15 @@ function keyOf({ by, value }: Pick<Clue, 'by' | 'value'>): string {
 }
 
 /** The keys by which a clue can name this task. */
-function keysOf({ node }: ReportedTask): string[] {
+function keysOf(node: Pick<TreeNode, 'taskId' | 'contextId'>): string[] {
   return (['taskId', 'contextId'] as const).flatMap((by) =>
     node[by] ? [keyOf({ by, value: node[by] })] : [],
   );
 }
 
-/** Links tasks across plain servers by the clues that they give. None of it is proof. */
+const GOVERNED = `FROM nodes WHERE task_id NOT NULL AND row ->> 'level' != 'observed'`;
+
+/** Links tasks to their parents, on any source, by the clues that they give. None of it is proof. */
 export class Lineage {
   readonly #sql: Sql;
 
@@ -63,6 +66,34 @@ export class Lineage {
     return this.#sql.column('SELECT id FROM reported');
   }
 
+  isEmpty(): boolean {
+    return !this.#sql.get('SELECT 1 FROM reported');
+  }
+
+  working(sourceId: string): number {
+    const query = `SELECT count(*) FROM reported WHERE source_id = ? AND task ->> '$.node.state' = 'working'`;
+    return this.#sql.column<number>(query, sourceId)[0] ?? 0;
+  }
+
+  /** The tasks that hang from one of these governed nodes, or name it as their parent. */
+  claiming(nodes: Pick<TreeNode, 'id' | 'taskId' | 'contextId'>[]): string[] {
+    return this.#sql.column(
+      `SELECT holder_id FROM clues WHERE key IN (SELECT value FROM json_each(?)) AND names = 'parents'
+       UNION SELECT id FROM reported WHERE parent_id IN (SELECT value FROM json_each(?))`,
+      JSON.stringify(nodes.flatMap(keysOf)),
+      JSON.stringify(nodes.map(({ id }) => id)),
+    );
+  }
+
+  place(id: string, operationId: string): void {
+    this.#sql.run(
+      'UPDATE reported SET operation_id = ? WHERE id = ? AND operation_id IS NOT ?',
+      operationId,
+      id,
+      operationId,
+    );
+  }
+
   idsOfTasks(taskIds: (string | null)[]): string[] {
     const query = 'SELECT id FROM reported WHERE task_id IN (SELECT value FROM json_each(?))';
     return this.#sql.column(query, JSON.stringify(taskIds));
@@ -72,7 +103,7 @@ export class Lineage {
     return this.#sql.column('SELECT id FROM reported WHERE parent_id = ?', id);
   }
 
-  /** From the root down to the parent. */
+  /** The reported ones, from the top down to the parent. The top one may hang from a governed node. */
   ancestors(task: Linked): Linked[] {
     const above: Linked[] = [];
     for (let next: Linked | undefined = task; next?.parentId;) {
@@ -86,7 +117,7 @@ export class Lineage {
   save(sourceId: string, task: ReportedTask): boolean {
     const { id, taskId, contextId, createdAt } = task.node;
     const changed = this.#sql.run(
-      `INSERT INTO reported VALUES (?, ?, ?, ?, ?, 0, NULL, NULL, ?) ON CONFLICT (id) DO UPDATE
+      `INSERT INTO reported VALUES (?, ?, ?, ?, ?, 0, NULL, NULL, NULL, ?) ON CONFLICT (id) DO UPDATE
        SET context_id = excluded.context_id, created_at = excluded.created_at, task = excluded.task
        WHERE source_id = excluded.source_id AND task != excluded.task`,
       id,
@@ -119,7 +150,7 @@ export class Lineage {
     const named = ({ by, value }: Clue): string[] =>
       this.#sql.column(`SELECT id FROM reported WHERE ${CLUE_COLUMNS[by]} = ?`, value);
     return [
-      ...keysOf(task).flatMap((key) => this.#sql.column(naming, key)),
+      ...keysOf(task.node).flatMap((key) => this.#sql.column(naming, key)),
       ...task.children.flatMap(named),
       ...this.childIds(task.node.id),
     ];
@@ -127,12 +158,7 @@ export class Lineage {
 
   /** Looks for the task at the authorities. Returns whether the answer changed. */
   reviewGoverned({ node }: ReportedTask): boolean {
-    const governed = this.#sql.column<number>(
-      `SELECT EXISTS (SELECT 1 FROM nodes WHERE task_id = ? AND row ->> 'level' != 'observed'
-         AND ifnull(row ->> 'contextId' = ?, true))`,
-      node.taskId,
-      node.contextId,
-    )[0];
+    const governed = Number(this.#standIn(node.taskId, node.contextId) !== undefined);
     return (
       this.#sql.run(
         'UPDATE reported SET governed = ? WHERE id = ? AND governed != ?',
@@ -163,31 +189,46 @@ export class Lineage {
     const named = task.parents.flatMap((clue) =>
       this.#named(task, clue).map((id) => ({ id, evidence: clue.evidence })),
     );
-    const naming = keysOf(task).flatMap((key) =>
-      this.#sql.all<Parent>(
-        `SELECT id, clues.evidence FROM clues JOIN reported ON id = holder_id
-         WHERE key = ? AND names = 'children' AND NOT governed ORDER BY created_at, id LIMIT 8`,
+    const naming = keysOf(task.node).flatMap((key) =>
+      this.#sql.all<Parent & Pick<TreeNode, 'taskId' | 'contextId'>>(
+        `SELECT id, clues.evidence, task_id AS taskId, context_id AS contextId FROM clues JOIN reported ON id = holder_id
+         WHERE key = ? AND names = 'children' ORDER BY created_at, id LIMIT 8`,
         key,
       ),
     );
-    return [...named, ...naming];
+    const standing = naming.map(({ id, evidence, taskId, contextId }) => ({
+      id: this.#standIn(taskId, contextId) ?? id,
+      evidence,
+    }));
+    return [...named, ...standing];
+  }
+
+  /** The node that an authority has for the same task. */
+  #standIn(taskId: string | null, contextId: string | null): string | undefined {
+    const query = `SELECT id ${GOVERNED} AND task_id = ? AND ifnull(row ->> 'contextId' = ?, true) LIMIT 1`;
+    return this.#sql.column(query, taskId, contextId)[0];
   }
 
   /** A task id must be unambiguous. A context holds many turns, and the parent is the last before the child. */
   #named({ node, sourceId }: Linked, { by, value }: Clue): string[] {
     if (by === 'taskId') {
       const ids = this.#sql.column(
-        'SELECT id FROM reported WHERE task_id = ? AND NOT governed LIMIT 2',
+        `SELECT id FROM reported WHERE task_id = ? AND NOT governed
+         UNION ALL SELECT id ${GOVERNED} AND task_id = ? LIMIT 2`,
+        value,
         value,
       );
       return ids.length === 1 ? ids : [];
     }
     return this.#sql.column(
-      `SELECT id FROM reported WHERE context_id = ? AND NOT governed AND source_id != ?
-       ORDER BY created_at > ?, abs(created_at - ?), id LIMIT 1`,
-      // Turns of the task's own conversation are its siblings.
+      `SELECT id FROM (
+         SELECT id, created_at FROM reported WHERE context_id = ? AND NOT governed AND source_id != ?
+         UNION ALL SELECT id, row ->> 'createdAt' ${GOVERNED} AND row ->> 'contextId' = ?
+       ) ORDER BY created_at > ?, abs(created_at - ?), id LIMIT 1`,
       value,
+      // Turns of the task's own conversation are its siblings.
       value === node.contextId ? sourceId : '',
+      value,
       node.createdAt,
       node.createdAt,
     );

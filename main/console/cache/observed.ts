@@ -1,7 +1,8 @@
 import type { Approval, Operation, TreeNode } from '../../../shared/console/rows.ts';
 import { tally } from '../../../shared/console/tally.ts';
+import { addCounts } from '../../../shared/record/counts.ts';
 import { verdictOf } from '../../../shared/record/verdict.ts';
-import type { ReportedQuestion, ReportedTask } from '../sources/source.ts';
+import type { Batch, ReportedQuestion, ReportedTask } from '../sources/source.ts';
 import type { Cache } from './cache.ts';
 import type { Lineage, Linked } from './lineage.ts';
 import type { RowStore } from './row-store.ts';
@@ -54,10 +55,15 @@ export class Observed {
     if (linksOf(before) !== linksOf(task)) this.#relink(task);
   }
 
-  /** For tasks that an authority or a removed source may have affected. */
-  review(ids: string[]): void {
-    for (const task of this.#tasks(ids)) {
+  /** Governed nodes can stand for reported tasks, be their parents, and put them under a stop. */
+  review(nodes: NonNullable<Batch['nodes']>): void {
+    if (nodes.length === 0 || this.#lineage.isEmpty()) return;
+    for (const task of this.#tasks(this.#lineage.idsOfTasks(nodes.map((node) => node.taskId)))) {
       if (this.#lineage.reviewGoverned(task)) this.#relink(task);
+    }
+    for (const id of this.#lineage.claiming(nodes)) {
+      this.#toLink.add(id);
+      this.#subtrees.add(id);
     }
   }
 
@@ -97,21 +103,25 @@ export class Observed {
   #writeTask(task: Linked): void {
     const { node, sourceId, parentId, evidence, governed } = task;
     const ancestors = this.#lineage.ancestors(task);
-    const operationId = (ancestors[0] ?? task).node.id;
+    const top = ancestors[0] ?? task;
+    const anchor = top.parentId === null ? undefined : this.#cache.row('nodes', top.parentId);
+    const operationId = anchor?.operationId ?? top.node.id;
+    this.#lineage.place(node.id, operationId);
     const formerId = this.#cache.row('nodes', node.id)?.operationId ?? operationId;
     this.#operationIds.add(formerId).add(operationId);
     if (governed || formerId !== operationId) this.#rows.remove('nodes', node.id);
     if (!governed) {
-      const stoppedAt = [...ancestors, task].find((each) => each.stop)?.stop?.at;
+      const stoppedAt = anchor?.stoppedAt ?? [...ancestors, task].find((each) => each.stop)?.stop?.at;
       const reportedLink = evidence ?? undefined;
       this.#rows.put('nodes', [{ ...node, sourceId, operationId, parentId, reportedLink, stoppedAt }]);
     }
-    this.#writeQuestions(task, ancestors, operationId);
+    this.#writeQuestions(task, ancestors, operationId, anchor);
   }
 
-  #writeQuestions(task: Linked, ancestors: Linked[], operationId: string): void {
+  #writeQuestions(task: Linked, ancestors: Linked[], operationId: string, anchor?: TreeNode): void {
     const { id: nodeId, taskId, agent, level } = task.node;
     const chain = [...ancestors, task].map(({ node }) => node.agent);
+    if (anchor) chain.unshift(anchor.agent);
     const above = ancestors.flatMap(({ questions }) => questions).filter(({ state }) => state !== 'closed');
     for (const { sharedKey, ...question } of task.questions) {
       const approval: Approval = {
@@ -126,12 +136,15 @@ export class Observed {
       };
       const listedAbove = sharedKey !== undefined && above.some((other) => other.sharedKey === sharedKey);
       if (task.governed || listedAbove) this.#rows.remove('approvals', approval.id);
-      else this.#rows.put('approvals', [approval]);
+      else this.#rows.putApprovals([approval]);
     }
   }
 
   #writeOperation(id: string): void {
-    const nodes = this.#cache.inOperation('nodes', id);
+    const nodes = this.#cache.reportedIn(id);
+    const cached = this.#cache.row('operations', id);
+    if (cached && cached.level !== 'observed')
+      return this.#rows.put('operations', [withReported(cached, nodes)]);
     const root = nodes.find((node) => node.id === id);
     if (!root) return this.#rows.remove('operations', id);
     const stopped = [root, ...nodes].find((node) => node.stoppedAt && this.#lineage.get(node.id)?.stop);
@@ -161,5 +174,29 @@ function summarise(root: TreeNode, nodes: TreeNode[], stop: Operation['stop']): 
     holds: [],
     limits: null,
     workReserved: 0,
+  };
+}
+
+/** An authority knows nothing of the reported tasks below its own, so they can only make its verdict worse. */
+export function withReported({ verified, ...shown }: Operation, reported: TreeNode[]): Operation {
+  const operation = { ...shown, ...verified };
+  if (reported.length === 0) return operation;
+  const { active, stopped, verdict, stop, holds, id } = operation;
+  const counts = tally(reported, []);
+  addCounts(counts.active, active);
+  addCounts(counts.stopped, stopped);
+  const joint = verdictOf(
+    counts.active,
+    counts.stopped,
+    holds.some(({ nodeId }) => nodeId === id),
+  );
+  const unsettled = verdict === 'running' || verdict === 'held' || verdict === 'stopping';
+  // The summary of a stop arrives before the rows that it covers.
+  const early = stop?.nodeId === id && counts.active.nodes > 0;
+  return {
+    ...operation,
+    ...counts,
+    verdict: unsettled ? verdict : early ? 'stopping' : joint,
+    verified: { active, stopped, verdict },
   };
 }

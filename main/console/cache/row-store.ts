@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { Effect } from '../../../shared/console/rows.ts';
+import type { Approval, Effect } from '../../../shared/console/rows.ts';
 import { isPending } from '../../../shared/record/facts.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { RowTable } from '../files.ts';
@@ -25,6 +25,7 @@ const COLUMNS: { [Table in RowTable]: (row: Rows[Table]) => [string, string | nu
   nodes: (row) => [row.operationId, row.taskId, true],
   effects: (row) => [row.operationId, null, isUnsettled(row)],
   approvals: (row) => [row.operationId, row.taskId, row.state === 'waiting'],
+  agents: () => ['', null, true],
 };
 
 // One source cannot replace another's row, and a row that has not changed wakes no reader.
@@ -57,6 +58,15 @@ export class RowStore extends EventEmitter<Events> {
     if (changed > 0) this.emit('changed');
   }
 
+  putApprovals(rows: Approval[]): void {
+    const isRead = ({ id }: Approval): true | undefined =>
+      this.#sql.get('SELECT 1 FROM transcripts WHERE id = ?', id) ? true : undefined;
+    this.put(
+      'approvals',
+      rows.map((row) => ({ ...row, readyOffline: isRead(row) })),
+    );
+  }
+
   /** Makes readers take an operation again, because the outbox changes how it is shown. */
   touch(operationId: string): void {
     this.#sql.run('UPDATE operations SET rev = ? WHERE id = ?', this.#nextRev(), operationId);
@@ -64,7 +74,7 @@ export class RowStore extends EventEmitter<Events> {
   }
 
   remove(table: RowTable, id: string): void {
-    this.#startCounting();
+    this.startCounting();
     const [operationId] = this.#sql.column(`DELETE FROM ${table} WHERE id = ? RETURNING operation_id`, id);
     if (operationId !== undefined) this.emit('removed', table, id, operationId);
   }
@@ -80,11 +90,11 @@ export class RowStore extends EventEmitter<Events> {
   }
 
   #nextRev(): number {
-    return (this.#rev = this.#startCounting() + 1);
+    return (this.#rev = this.startCounting() + 1);
   }
 
   /** Counts from before the first deletion, so that no `rev` which a reader has passed is used again. */
-  #startCounting(): number {
+  startCounting(): number {
     const last = (table: RowTable): number[] => this.#sql.column(`SELECT ifnull(max(rev), 0) FROM ${table}`);
     return (this.#rev ??= Math.max(...ROW_TABLES.flatMap(last)));
   }

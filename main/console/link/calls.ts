@@ -1,8 +1,13 @@
 import * as z from 'zod';
-import { action } from '../../../shared/console/actions.ts';
+import { action, MAX_ACTIONS_AT_ONCE } from '../../../shared/console/actions.ts';
 import type { CallName, Result } from '../../../shared/console/contract.ts';
-import { id, json } from '../../../shared/protocol/fields.ts';
+import { ASKABLE, REPORT_FORMATS } from '../../../shared/console/contract.ts';
+import type { SourceSettings } from '../../../shared/console/rows.ts';
+import { httpUrl, id, json, time } from '../../../shared/protocol/fields.ts';
 import type { Engine } from '../engine.ts';
+import type * as DecisionFile from '../outbox/decision-file.ts';
+import type * as Account from '../sources/authority/account.ts';
+import type { Errands } from './errands.ts';
 import type { Updates } from './updates.ts';
 
 type Handler<Answer> = (params: unknown) => Answer | Promise<Answer>;
@@ -10,18 +15,43 @@ export type Handlers = { [Name in CallName]: Handler<Result<Name> extends null ?
 
 const nothing = z.null();
 const byId = z.object({ id });
+const bySource = z.object({ sourceId: id });
 /** It goes into an HTTP header, and the engine adds `/…` to it for a stop that spans sources. */
 const actionId = z
   .string()
   .regex(/^[\w.:-]{1,128}$/, 'must be 1 to 128 letters, digits, dots, colons or dashes');
 
+const order = z.object({ id: actionId, action });
+const secret = z.string().max(65_536).optional();
+
 const newSource = z.object({
+  id: id.optional(),
   url: z.string().max(2048),
   name: z.string().max(200).optional(),
   token: z.string().max(16_384).optional(),
-  settings: z.record(id, json).optional(),
-  secrets: z.record(id, z.string().max(65_536)).optional(),
+  // Each kind of source checks the rest.
+  settings: z.object({ ca: z.string().optional() }).catchall(json).optional() as z.ZodType<
+    SourceSettings | undefined
+  >,
+  secrets: z.strictObject({ clientKey: secret, proxyPassword: secret }).optional(),
 });
+
+const traceUrl = z
+  .string()
+  .trim()
+  .refine(
+    (url) => url === '' || (url.includes('{traceId}') && httpUrl.safeParse(url).success),
+    'must be an http or https address with {traceId} in it',
+  );
+const deviceSettings = z
+  .strictObject({ traceUrl, retentionDays: z.int().min(1).max(3650), lapseHours: z.int().min(1).max(720) })
+  .partial();
+
+const reportSubject = z.union([
+  z.object({ operation: id }),
+  bySource.extend({ agent: id, since: time }),
+  bySource.extend({ log: z.enum(['directory', 'journal']) }),
+]);
 
 function checked<Schema extends z.ZodType, Answer>(
   schema: Schema,
@@ -38,20 +68,55 @@ function checked<Schema extends z.ZodType, Answer>(
 }
 
 /** The contract's calls for one link, each behind the schema of its parameters. */
-export function handlersFor(engine: Engine, updates: Updates): Handlers {
+export function handlersFor(engine: Engine, updates: Updates, errands: Errands): Handlers {
+  const account = (): Promise<typeof Account> => import('../sources/authority/account.ts');
+  const files = (): Promise<typeof DecisionFile> => import('../outbox/decision-file.ts');
   return {
     watchOverview: checked(nothing, () => updates.watchOverview()),
     watchTree: checked(z.object({ operationId: id.nullable() }), (params) =>
       updates.watchTree(params.operationId),
     ),
     treeSeen: checked(nothing, () => updates.treeSeen()),
-    act: checked(z.object({ id: actionId, action }), (params) => engine.act(params.id, params.action)),
+    act: checked(order, (params) => engine.act(params.id, params.action)),
+    actAll: checked(z.array(order).max(MAX_ACTIONS_AT_ONCE), (orders) => engine.actAll(orders)),
     send: checked(byId, (params) => engine.send(params.id)),
     withdraw: checked(byId, (params) => engine.withdraw(params.id)),
+    dismissSummary: checked(z.object({ ids: z.array(id) }), ({ ids }) => engine.outbox.dismiss(ids)),
+    exportDecisions: checked(z.object({ ids: z.array(id).optional() }), async ({ ids }) =>
+      (await files()).exportDecisions(engine.outbox, ids),
+    ),
+    importDecisions: checked(z.object({ text: z.string() }), async ({ text }) => {
+      await engine.loaded();
+      return (await files()).importDecisions(engine, text);
+    }),
     sync: checked(nothing, () => engine.sync()),
     checkCache: checked(nothing, () => engine.checkCache()),
+    testSource: checked(newSource, (params) => engine.sources.test(params)),
     addSource: checked(newSource, (params) => engine.addSource(params)),
     removeSource: checked(byId, (params) => engine.sources.remove(params.id)),
+    beginSignIn: checked(z.object({ source: newSource, flow: z.enum(['browser', 'device']) }), (params) =>
+      errands.beginSignIn(params),
+    ),
+    finishSignIn: checked(nothing, () => errands.finishSignIn()),
+    cancelSignIn: checked(nothing, () => errands.cancelSignIn()),
+    signOut: checked(bySource, async ({ sourceId }) => (await account()).signOut(engine.sources, sourceId)),
+    renewDevice: checked(bySource, async ({ sourceId }) =>
+      engine.rowOnceLoaded(await (await account()).renewDevice(engine.sources, sourceId)),
+    ),
+    trustSource: checked(bySource, ({ sourceId }) => engine.trustSource(sourceId)),
+    ask: checked(
+      bySource.extend({ route: z.enum(ASKABLE), id: id.optional(), body: json.optional(), key: actionId }),
+      async (params) => (await account()).ask(engine.sources, params),
+    ),
+    transcript: checked(z.object({ nodeId: id, requestId: id.optional() }), (params) =>
+      engine.transcript(params),
+    ),
+    search: checked(z.object({ text: z.string().max(256) }), ({ text }) => engine.cache.search(text)),
+    report: checked(z.object({ subject: reportSubject, format: z.enum(REPORT_FORMATS) }), (params) =>
+      errands.report(params),
+    ),
+    readReport: checked(byId, (params) => errands.readReport(params.id)),
+    saveSettings: checked(deviceSettings, (change) => engine.saveSettings(change)),
     watchTask: checked(z.object({ sourceId: id, taskId: z.string().trim().pipe(id) }), (params) =>
       engine.watchTask(params.sourceId, params.taskId),
     ),

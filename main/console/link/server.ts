@@ -9,6 +9,7 @@ import { messageOf } from '../errors.ts';
 import { claimAddress } from './address.ts';
 import type { Handlers } from './calls.ts';
 import { handlersFor } from './calls.ts';
+import { Errands } from './errands.ts';
 import { Updates } from './updates.ts';
 
 const MAX_CALL_CHARACTERS = 8 * 1024 * 1024;
@@ -29,7 +30,9 @@ async function answer(
 }
 
 function serveLink(engine: Engine, socket: Socket): void {
-  const handlers = handlersFor(engine, new Updates(engine, socket));
+  const errands = new Errands(engine);
+  const handlers = handlersFor(engine, new Updates(engine, socket), errands);
+  socket.once('close', () => errands.cancelSignIn());
   const drop = (): void => void socket.destroy();
   const lines = split(JSON.parse, { maxLength: MAX_CALL_CHARACTERS });
   socket.on('error', drop).pipe(lines).on('error', drop);

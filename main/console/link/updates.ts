@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import type { Notice } from '../../../shared/console/contract.ts';
 import type { Engine } from '../engine.ts';
 import { warn } from '../errors.ts';
 import type { RowTable } from '../files.ts';
@@ -29,11 +30,13 @@ export class Updates {
       this.#listen('off');
       clearTimeout(this.#timer);
       clearTimeout(this.#patience);
+      engine.notices.off('notice', this.#notify);
       engine.watched.delete(this);
     });
   }
 
   watchOverview(): void {
+    this.#engine.notices.off('notice', this.#notify).on('notice', this.#notify).review();
     this.#overview = overviewView(this.#engine);
     this.flush();
   }
@@ -79,6 +82,10 @@ export class Updates {
     this.#timer ??= setTimeout(() => this.flush(), paging ? 0 : COALESCE_MS);
   };
 
+  readonly #notify = (notice: Notice): void => {
+    if (this.#output.writable) this.#output.write(`${JSON.stringify(notice)}\n`);
+  };
+
   readonly #removed = (table: RowTable, id: string, operationId: string): void => {
     const feeds = [this.#overview, this.#tree].flatMap((view) => Object.values(view?.feeds ?? {}));
     for (const feed of feeds) feed.remove(table, id, operationId);
@@ -93,12 +100,13 @@ export class Updates {
   };
 
   #listen(change: 'on' | 'off'): void {
-    const { writer, outbox, sources, demo } = this.#engine;
+    const { writer, outbox, sources, settings, demo } = this.#engine;
     writer.rows[change]('changed', this.#schedule)
       [change]('removed', this.#removed)
       [change]('cleared', this.#cleared);
     outbox[change]('changed', this.#schedule);
     sources[change]('changed', this.#schedule);
+    settings[change]('changed', this.#schedule);
     demo[change]('changed', this.#schedule);
   }
 }

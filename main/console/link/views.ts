@@ -16,12 +16,13 @@ export function isBehind(view: View | undefined): boolean {
   return Object.values(view?.feeds ?? {}).some((feed) => feed.behind);
 }
 
-export function overviewView({ cache, outbox, sources, demo }: Engine): View {
+export function overviewView({ cache, outbox, sources, settings, demo }: Engine): View {
   const present = (row: string): string => JSON.stringify(outbox.withStops(JSON.parse(row) as Operation));
   const feeds = {
     operations: new TableFeed(cache.sql, 'operations', { present }),
     approvals: new TableFeed(cache.sql, 'approvals', { settledKept: RECENT_ROWS }),
     effects: new TableFeed(cache.sql, 'effects', { settledKept: RECENT_ROWS }),
+    agents: new TableFeed(cache.sql, 'agents'),
     outbox: new TableFeed(outbox.sql, 'outbox', { settledKept: RECENT_ACTIONS }),
   };
   const sent = new Map<string, string>();
@@ -33,7 +34,11 @@ export function overviewView({ cache, outbox, sources, demo }: Engine): View {
       const delta = feed.next() ?? (reset ? NO_CHANGE : undefined);
       if (delta) members.push(`"${name}":${delta}`);
     }
-    for (const [name, value] of Object.entries({ sources: sources.rows(), demo: demo.state })) {
+    for (const [name, value] of Object.entries({
+      sources: sources.rows(),
+      settings: settings.device(),
+      demo: demo.state,
+    })) {
       const json = JSON.stringify(value);
       if (sent.get(name) !== json) members.push(`"${name}":${json}`);
       sent.set(name, json);

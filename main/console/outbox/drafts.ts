@@ -1,4 +1,5 @@
-import type { Action } from '../../../shared/console/actions.ts';
+import type { Action, DecisionAction } from '../../../shared/console/actions.ts';
+import { dataOf } from '../../../shared/console/actions.ts';
 import type { Approval, TreeNode } from '../../../shared/console/rows.ts';
 import { ANSWER_GIVEN } from '../../../shared/console/wording.ts';
 import type { Cache, Rows } from '../cache/cache.ts';
@@ -7,15 +8,17 @@ import type { Draft, Target } from './outbox.ts';
 
 const SUBJECT_LENGTH = 300;
 
+/** A row before it has an author and a time. */
+export type Sketch = Omit<Draft, 'by' | 'createdAt'>;
 type About = Pick<Draft, 'sourceId' | 'operationId'>;
 
-function draft(
+export function draft(
   id: string,
   action: Action,
   about: About,
   subject: string,
   target: Partial<Target> & { id: string },
-): Draft {
+): Sketch {
   return {
     id,
     action,
@@ -40,7 +43,7 @@ function known<Table extends RowTable>(cache: Cache, table: Table, id: string): 
 }
 
 /** Why the cache already shows that a decision cannot apply. */
-function overtaken(cache: Cache, approval: Approval, digest: string): Partial<Draft> {
+function overtaken(cache: Cache, approval: Approval, digest: string): Partial<Sketch> {
   const { decision, state } = approval;
   if (decision)
     return { state: 'stale', detail: `${ANSWER_GIVEN[decision.answer]} by ${decision.by} first.` };
@@ -53,19 +56,26 @@ function overtaken(cache: Cache, approval: Approval, digest: string): Partial<Dr
     : { state: 'stale', detail: 'The request is not the one that was shown.' };
 }
 
-function decisionDraft(cache: Cache, id: string, action: Extract<Action, { requestId: string }>): Draft {
+export function draftOn(cache: Cache, approval: Approval, id: string, action: DecisionAction): Sketch {
+  const { sourceId, operationId, nodeId, agent, taskId, question, proposal, chain } = approval;
+  const node = cache.row('nodes', nodeId);
+  const coveredBy = [...cache.path(nodeId, operationId), ...chain.map((name) => agentTarget(sourceId, name))];
+  const subject = `${agent}: ${question || proposal?.action || 'a request'}`;
+  const target = { id: approval.id, approval, coveredBy, nodes: node ? [node] : [] };
+  return { ...draft(id, action, approval, subject, target), request: { agent, taskId, question, proposal } };
+}
+
+function decisionDraft(cache: Cache, id: string, action: DecisionAction): Sketch {
   const approval = known(cache, 'approvals', action.requestId);
-  const { sourceId, operationId, nodeId, agent, chain, answers } = approval;
+  const { answers, level, schema } = approval;
   if (!answers.includes(action.kind)) {
     throw new Error(
       `This request does not take “${action.kind}”. It takes: ${answers.join(', ') || 'no answer from Belay'}.`,
     );
   }
-  const node = cache.row('nodes', nodeId);
-  const coveredBy = [...cache.path(nodeId, operationId), ...chain.map((name) => agentTarget(sourceId, name))];
-  const subject = `${agent}: ${approval.question || approval.proposal?.action || 'a request'}`;
-  const target = { id: approval.id, approval, coveredBy, nodes: node ? [node] : [] };
-  return { ...draft(id, action, approval, subject, target), ...overtaken(cache, approval, action.digest) };
+  if (level === 'observed' && dataOf(action) !== undefined && schema === undefined)
+    throw new Error('This request has no form. Reply with text.');
+  return { ...draftOn(cache, approval, id, action), ...overtaken(cache, approval, action.digest) };
 }
 
 function nodeDraft(
@@ -73,7 +83,7 @@ function nodeDraft(
   id: string,
   action: Extract<Action, { nodeId: string }>,
   others: TreeNode[] = [],
-): Draft {
+): Sketch {
   const node = cache.row('nodes', action.nodeId);
   // A stop must work from the summary alone, before a large tree has arrived.
   const about = node ?? { ...known(cache, 'operations', action.nodeId), operationId: action.nodeId };
@@ -82,7 +92,7 @@ function nodeDraft(
 }
 
 /** Each source gets its own row, so one that is down delays no other. */
-function stopDrafts(cache: Cache, id: string, action: Extract<Action, { kind: 'stop' }>): Draft[] {
+function stopDrafts(cache: Cache, id: string, action: Extract<Action, { kind: 'stop' }>): Sketch[] {
   const reviewed = [...new Set(action.reviewed)]
     .flatMap((nodeId) => cache.row('nodes', nodeId) ?? [])
     .filter((node) => node.level === 'observed' && node.id !== action.nodeId);
@@ -98,7 +108,7 @@ function stopDrafts(cache: Cache, id: string, action: Extract<Action, { kind: 's
 }
 
 /** The outbox rows for an action, from what the cache knows of its target. */
-export function draftsFor(cache: Cache, id: string, action: Action): Draft[] {
+export function draftsFor(cache: Cache, id: string, action: Action): Sketch[] {
   if (action.kind === 'stop') return stopDrafts(cache, id, action);
   if ('requestId' in action) return [decisionDraft(cache, id, action)];
   if ('nodeId' in action) return [nodeDraft(cache, id, action)];
@@ -107,6 +117,7 @@ export function draftsFor(cache: Cache, id: string, action: Action): Draft[] {
     return [draft(id, action, effect, `${effect.agent}: ${effect.action}`, { id: effect.id })];
   }
   const about = { sourceId: action.sourceId, operationId: null };
+  if (action.kind === 'open') return [draft(id, action, about, `${action.agent}: ${action.title}`, { id })];
   if (action.kind === 'start') return [draft(id, action, about, action.text, { id })];
   return [draft(id, action, about, action.agent, { id: agentTarget(action.sourceId, action.agent) })];
 }

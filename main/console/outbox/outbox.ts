@@ -1,24 +1,37 @@
 import { EventEmitter } from 'node:events';
 import type { Operation, OutboxRow, OutboxState, Verdict } from '../../../shared/console/rows.ts';
-import { isRestraint, isUnsent } from '../../../shared/console/wording.ts';
+import { isRestraint, isUnsent, plural } from '../../../shared/console/wording.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { Delivery, Outcome } from '../sources/source.ts';
 
-export const LAPSE_MS = 24 * 3600 * 1000;
+export const HOUR_MS = 3600 * 1000;
+/** A row that seems to come from further in the future was made under another setting of the clock. */
+const CLOCK_SLACK_MS = 300_000;
+
+/** Stops, rejections and requests for changes never lapse, and no stop supersedes them. */
+export function grants({ kind }: Pick<OutboxRow, 'kind'>): boolean {
+  return kind === 'approve' || kind === 'reply';
+}
+
+export function lapseWords({ createdAt, lapsesAt = createdAt }: OutboxRow): string {
+  return `It was not sent within ${plural(Math.round((lapsesAt - createdAt) / HOUR_MS), 'hour')}.`;
+}
 
 /** What an action is aimed at, as the cache had it. The row can be sent after the cache has gone. */
-export interface Target extends Pick<Delivery, 'approval' | 'nodes'> {
+export interface Target extends Pick<Delivery, 'approval' | 'nodes' | 'signed'> {
   /** The request, node, effect or agent. Actions on one target keep their order. */
   id: string;
   /** For a decision: the targets on which a stop or a quarantine would cover it. */
   coveredBy: string[];
+  /** The device that signed it. */
+  signer?: string;
 }
 
-export interface Draft extends Omit<OutboxRow, 'kind' | 'attempts' | 'createdAt' | 'updatedAt'> {
+export interface Draft extends Omit<OutboxRow, 'kind' | 'attempts' | 'updatedAt'> {
   target: Target;
 }
 
-interface Entry {
+export interface Entry {
   row: OutboxRow;
   target: Target;
   inDoubt: boolean;
@@ -54,6 +67,13 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     return this.#rows(`state IN ('queued', 'sending')`);
   }
 
+  hasUnsettled(operationId: string): boolean {
+    return (
+      this.#rows(`state IN ('queued', 'sending', 'uncertain') AND row ->> 'operationId' = ?`, operationId)
+        .length > 0
+    );
+  }
+
   /** An action's row, then those that carry the same stop to other sources. */
   group(id: string): OutboxRow[] {
     return this.#rows('id = ? OR id BETWEEN ? AND ?', id, `${id}/`, `${id}0`);
@@ -79,8 +99,62 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
   }
 
   add(drafts: Draft[]): void {
+    const stops = drafts.filter(({ action: { kind } }) => kind === 'stop' || kind === 'quarantine');
+    const stopped = new Set(stops.map(({ target }) => target.id));
     this.sql.transaction(() => {
       for (const draft of drafts) this.#insert(draft);
+      if (stopped.size === 0) return;
+      for (const waiting of this.#entries(`state = 'queued' AND kind IN ('approve', 'reply')`))
+        if (waiting.target.coveredBy.some((id) => stopped.has(id))) this.#retire(waiting);
+    });
+  }
+
+  /** The rows that carry this very decision. */
+  carrying(requestId: string, signed: string): OutboxRow[] {
+    return this.#rows(`target_id = ? AND target ->> 'signed' = ?`, requestId, signed);
+  }
+
+  /** Hands out the unsent signed decisions. From then on each may arrive by another way. */
+  handOut(ids?: string[]): Entry[] {
+    const named = ids && new Set(ids);
+    return this.sql.transaction(() =>
+      this.#entries(`state IN ('queued', 'sending') AND target ->> 'signed' NOT NULL ORDER BY seq`)
+        .filter(({ row }) => named?.has(row.id) ?? true)
+        .map(({ row, target }) => {
+          const entry = { row: { file: 'exported' as const, ...row }, target, inDoubt: true };
+          return { ...entry, row: this.#write(entry) };
+        }),
+    );
+  }
+
+  dismiss(ids: string[]): void {
+    this.sql.transaction(() => {
+      for (const entry of this.#entries('id IN (SELECT value FROM json_each(?))', JSON.stringify(ids)))
+        if (entry.row.unseen) this.#write({ ...entry, row: { ...entry.row, unseen: undefined } });
+    });
+  }
+
+  /** Decisions that went to plain servers, and that no authority has a copy of. */
+  toCopy(limit: number): OutboxRow[] {
+    return this.sql.documents('SELECT row FROM outbox WHERE to_copy ORDER BY seq LIMIT ?', limit);
+  }
+
+  copied(id: string): void {
+    this.sql.run('UPDATE outbox SET to_copy = 0 WHERE id = ?', id);
+  }
+
+  /** Unsent rows keep their age when the device's clock is set. */
+  clockJumped(byMs: number): void {
+    this.sql.transaction(() => {
+      for (const { row, ...entry } of this.#entries(`state IN ('queued', 'sending')`)) {
+        const { createdAt, updatedAt, lapsesAt } = row;
+        const times = {
+          createdAt: createdAt + byMs,
+          updatedAt: updatedAt + byMs,
+          lapsesAt: lapsesAt && lapsesAt + byMs,
+        };
+        this.#write({ ...entry, row: { ...row, ...times } });
+      }
     });
   }
 
@@ -89,6 +163,7 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     if (row.state === 'withdrawn') return row;
     const [entry] = this.#entries(`id = ? AND state = 'queued'`, id);
     if (!entry) throw new Error(`Only a queued action can be withdrawn. This one is ${row.state}.`);
+    if (row.file === 'exported') throw new Error('It has left in a file, so it cannot be withdrawn.');
     if (entry.inDoubt) throw new Error('An earlier attempt may have arrived, so this cannot be withdrawn.');
     return this.#save(entry, 'withdrawn', null);
   }
@@ -109,6 +184,7 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
 
   /** Records that a row is about to leave. Returns nothing if it must not. */
   begin(id: string): Delivery | undefined {
+    this.#catchUp();
     const entry = this.#entries(`id = ? AND state = 'queued'`, id)[0];
     if (!entry || this.#retire(entry)) return undefined;
     const row = this.#save(
@@ -116,14 +192,16 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
       'sending',
       null,
     );
-    return { row, inDoubt: entry.inDoubt, approval: entry.target.approval, nodes: entry.target.nodes };
+    const { approval, nodes, signed } = entry.target;
+    return { row, inDoubt: entry.inDoubt, approval, nodes, signed };
   }
 
   /** `lost`: the attempt may have arrived. */
-  end(id: string, { state, detail }: Outcome, lost: boolean): void {
+  end(id: string, { state, detail, learned }: Outcome, lost: boolean): void {
+    this.#catchUp();
     this.sql.transaction(() => {
       for (const before of this.#entries(`id = ? AND state = 'sending'`, id)) {
-        const entry = { ...before, inDoubt: before.inDoubt || lost };
+        const entry = { ...before, row: { ...before.row, ...learned }, inDoubt: before.inDoubt || lost };
         if (state !== 'queued' || !this.#retire(entry)) this.#save(entry, state, detail ?? null);
       }
     });
@@ -146,14 +224,18 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     });
   }
 
+  /** Reading the clock shows whether it has been set, which moves the rows. So it comes before they are read. */
+  #catchUp(): void {
+    this.#now();
+  }
+
   #insert({ target, ...draft }: Draft): void {
-    const now = this.#now();
     const { kind } = draft.action;
-    const row: OutboxRow = { ...draft, kind, attempts: 0, createdAt: now, updatedAt: now };
+    const row: OutboxRow = { ...draft, kind, attempts: 0, updatedAt: draft.createdAt };
     const entry: Entry = { row, target, inDoubt: false };
-    const earlier = target.approval && this.decisionOn(target.id);
+    const earlier = 'requestId' in draft.action && this.#rival(entry);
     this.sql.run(
-      `INSERT INTO outbox VALUES (NULL, 0, ?, ?, ?, '', 0, ?, 0, 0, ?, '', ?)`,
+      `INSERT INTO outbox VALUES (NULL, 0, ?, ?, ?, '', 0, ?, 0, 0, ?, 0, '', ?)`,
       row.id,
       row.sourceId,
       kind,
@@ -161,44 +243,67 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
       target.id,
       JSON.stringify(target),
     );
-    if (earlier) {
+    if (earlier)
       this.#save(
         entry,
         'stale',
         `This device already has a decision on it: ${earlier.kind}, ${earlier.state}.`,
       );
-    } else if (row.state !== 'queued' || !this.#retire(entry)) this.#save(entry, row.state, row.detail);
-    if (kind !== 'stop' && kind !== 'quarantine') return;
-    for (const waiting of this.#entries(`state = 'queued' AND kind IN ('approve', 'reply')`)) {
-      if (waiting.target.coveredBy.includes(target.id)) this.#retire(waiting);
-    }
+    else if (row.state !== 'queued' || !this.#retire(entry)) this.#save(entry, row.state, row.detail);
+  }
+
+  /** The signer's standing decision on the same request. While a quorum is unmet, they may still say no. */
+  #rival({ row, target }: Entry): OutboxRow | undefined {
+    const standing = `target_id = ? AND +state IN ('queued', 'sending', 'delivered') AND target ->> 'signer' IS ?`;
+    return this.#rows(standing, target.id, target.signer ?? null).find(
+      ({ awaitsQuorum }) => !awaitsQuorum || grants(row),
+    );
   }
 
   /** Ends an approval or a reply that a stop or time has overtaken. Returns whether it did. */
   #retire(entry: Entry): boolean {
     const { row, target, inDoubt } = entry;
-    if (row.kind !== 'approve' && row.kind !== 'reply') return false;
+    if (!grants(row)) return false;
     // A quarantine can be lifted at the authority, so once delivered it is for the authority to enforce.
     const restraints = `target_id IN (SELECT value FROM json_each(?)) AND kind IN ('stop', 'quarantine')
       AND (+state IN ('queued', 'sending', 'uncertain') OR (+state = 'delivered' AND kind = 'stop'))`;
     const stopped = this.#rows(restraints, JSON.stringify(target.coveredBy)).length > 0;
-    if (!stopped && this.#now() - row.createdAt <= LAPSE_MS) return false;
-    const why = stopped ? 'A stop on this device covers it.' : 'It was not sent within 24 hours.';
+    const why = stopped ? 'A stop on this device covers it.' : this.#whyLapsed(entry);
+    if (!why) return false;
     if (inDoubt) this.#save(entry, 'uncertain', `${why} An earlier attempt may have arrived.`);
     else this.#save(entry, stopped ? 'superseded' : 'lapsed', why);
     return true;
   }
 
+  /** A signed decision is judged on its authority's clock instead. */
+  #whyLapsed({ row, target }: Entry): string | undefined {
+    if (target.signed !== undefined) return undefined;
+    const now = this.#now();
+    if (now < row.createdAt - CLOCK_SLACK_MS)
+      return 'The clock of this device was set back, so its age is unknown.';
+    return now > (row.lapsesAt ?? Infinity) ? lapseWords(row) : undefined;
+  }
+
   #save(entry: Entry, state: OutboxState, detail: string | null): OutboxRow {
-    const row = { ...entry.row, state, detail, updatedAt: this.#now() };
-    const open = isUnsent(row) || state === 'uncertain';
+    const before = entry.row;
+    const row = { ...before, state, detail, updatedAt: this.#now() };
+    if (state === 'delivered') row.deliveredAt = row.updatedAt;
+    const waited = before.attempts > Number(before.state === 'sending') || state === 'lapsed';
+    if (waited && !isUnsent(row) && state !== 'withdrawn') row.unseen = true;
+    if (entry.target.approval?.level === 'observed' && (state === 'delivered' || state === 'uncertain'))
+      this.sql.run('UPDATE outbox SET to_copy = 1 WHERE id = ?', row.id);
+    return this.#write({ ...entry, row });
+  }
+
+  #write({ row, inDoubt }: Entry): OutboxRow {
+    const open = isUnsent(row) || row.state === 'uncertain' || row.unseen === true;
     this.sql.run(
       `UPDATE outbox SET rev = (SELECT max(rev) + 1 FROM outbox), state = ?, open = ?, attempts = ?,
        in_doubt = ?, row = ? WHERE id = ?`,
-      state,
+      row.state,
       Number(open),
       row.attempts,
-      Number(entry.inDoubt),
+      Number(inDoubt),
       JSON.stringify(row),
       row.id,
     );

@@ -54,6 +54,11 @@ export class Sender {
     return this.#send([this.#stops, this.#rest]);
   }
 
+  /** Resolves when nothing is on its way. */
+  settled(): Promise<void> {
+    return this.#quiet([this.#stops, this.#rest]);
+  }
+
   /** Resolves when this row has had its turn. */
   async sendRow(id: string): Promise<void> {
     void this.sendAll();

@@ -1,5 +1,6 @@
 import type { Source } from '../../../shared/console/rows.ts';
-import type { Connection, Probe, SourceKind } from './source.ts';
+import { addressesOf } from './connection.ts';
+import type { Connection, SourceKind } from './source.ts';
 
 const PROBE_TIMEOUT_MS = 30_000;
 
@@ -9,15 +10,19 @@ export const KINDS: Record<Source['kind'], () => Promise<SourceKind>> = {
   a2a: async () => (await import('./plain/kind.ts')).plainSources,
 };
 
-/** Works out what is at an address. */
-export async function identify(
+/** Works out what is at an address, by asking each kind in turn. */
+export async function identify<Found>(
   candidate: Connection,
   closed: AbortSignal,
-): Promise<Probe & Pick<Source, 'kind'>> {
+  ask: (kind: SourceKind, signal: AbortSignal) => Promise<Found | undefined>,
+): Promise<[Source['kind'], Found]> {
   const signal = AbortSignal.any([closed, AbortSignal.timeout(PROBE_TIMEOUT_MS)]);
-  for (const kind of Object.keys(KINDS) as Source['kind'][]) {
-    const probe = await (await KINDS[kind]()).probe(candidate, signal);
-    if (probe) return { ...probe, kind };
+  const replicas = addressesOf(candidate.url).length > 1;
+  for (const kind of replicas ? (['authority'] as const) : (Object.keys(KINDS) as Source['kind'][])) {
+    const found = await ask(await KINDS[kind](), signal);
+    if (found) return [kind, found];
   }
-  throw new Error(`${candidate.url} is neither a Belay authority nor an A2A server. Check the address.`);
+  throw new Error(
+    `No Belay authority answers at ${candidate.url}. Check the addresses, and its CA if that is private.`,
+  );
 }

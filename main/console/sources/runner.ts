@@ -2,17 +2,22 @@ import { EventEmitter, once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Source as SourceRow } from '../../../shared/console/rows.ts';
 import { backoffMs } from '../../../shared/protocol/backoff.ts';
+import type { Clock } from '../../platform/clock.ts';
 import type { Secrets } from '../../platform/secrets.ts';
 import type { CacheWriter } from '../cache/cache-writer.ts';
 import type { Cache, SourceStatus } from '../cache/cache.ts';
 import { messageOf, warn } from '../errors.ts';
 import type { Outbox } from '../outbox/outbox.ts';
 import { Sender } from '../outbox/sender.ts';
+import { SourcePin } from '../pins.ts';
 import { atMost, pause } from '../waiting.ts';
+import type { AuthoritySource } from './authority/authority-source.ts';
 import { KINDS } from './kinds.ts';
 import type { Settings, SourceConfig } from './settings.ts';
-import type { Batch, Source, SourceContext } from './source.ts';
+import { sourceRow } from './settings.ts';
+import type { Batch, PushTarget, Source, SourceContext } from './source.ts';
 import { SourceTrouble } from './source.ts';
+import { Transcripts } from './transcripts.ts';
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 15_000;
@@ -20,6 +25,8 @@ const LONGEST_RETRY_MS = 15_000;
 const STOPS_FIRST_MS = 2000;
 /** Freshness is recorded no more finely than this, so a busy feed does not rewrite it with every batch. */
 const FRESHNESS_STEP_MS = 1000;
+/** A smaller change in a source's clock may only be a slow message. */
+const CLOCK_STEP_MS = 5000;
 
 const LOADING: Partial<SourceStatus> = { health: 'connecting', problem: null };
 const UNLOADED: Partial<SourceStatus> = { ...LOADING, freshAt: null };
@@ -30,7 +37,10 @@ export interface RunnerParts {
   outbox: Outbox;
   settings: Settings;
   secrets: Secrets;
+  clock: Clock;
   watchedOperations(): string[];
+  pushTarget(config: SourceConfig, taskId: string, signal: AbortSignal): Promise<PushTarget>;
+  pushed(news: NonNullable<Batch['pushed']>): void;
   statusChanged(): void;
 }
 
@@ -38,6 +48,8 @@ export interface RunnerParts {
 export class Runner {
   readonly config: SourceConfig;
   readonly sender: Sender;
+  readonly pin: SourcePin;
+  readonly transcripts: Transcripts;
   readonly #parts: RunnerParts;
   readonly #events = new EventEmitter<{ loaded: [current: boolean] }>().setMaxListeners(0);
   #status: SourceStatus;
@@ -53,9 +65,12 @@ export class Runner {
     this.config = config;
     this.#parts = parts;
     this.sender = new Sender(config.id, parts.outbox, () => this.source());
+    this.pin = new SourcePin(parts.outbox.sql, config.id);
+    this.transcripts = new Transcripts(config.id, parts, () => this.source());
     const cached = parts.cache.status(config.id);
     this.#status = {
       ...cached,
+      ...this.pin.status(),
       health: 'connecting',
       problem: null,
       downSince: cached.downSince ?? cached.freshAt,
@@ -64,8 +79,7 @@ export class Runner {
   }
 
   get row(): SourceRow {
-    const { id, name, url, kind } = this.config;
-    return { id, name, url, kind, ...this.#status };
+    return sourceRow(this.config, this.#status);
   }
 
   source(): Promise<Source> {
@@ -73,6 +87,21 @@ export class Runner {
       this.#source = undefined;
       throw error;
     }));
+  }
+
+  async authority(): Promise<AuthoritySource> {
+    if (this.config.kind === 'authority') return (await this.source()) as AuthoritySource;
+    throw new Error(`${this.config.name} is a plain A2A server. This needs an authority.`);
+  }
+
+  /** Keeps ages, and the source's own time, as they were before the device's clock was set. */
+  clockJumped(byMs: number): void {
+    const { freshAt, downSince, clockOffset } = this.#status;
+    this.#update({
+      freshAt: freshAt && freshAt + byMs,
+      downSince: downSince && downSince + byMs,
+      clockOffset: this.config.kind === 'authority' ? clockOffset - byMs : 0,
+    });
   }
 
   /** Resolves when the connection under way has caught up or failed. */
@@ -97,12 +126,16 @@ export class Runner {
   disconnect(): void {
     this.#closed = true;
     this.#attempt.abort();
+    this.transcripts.close();
     this.#finishLoading(false);
   }
 
   async close(): Promise<void> {
     await this.sender.close();
     this.disconnect();
+    await Promise.resolve()
+      .then(() => this.pin.flush())
+      .catch(warn);
     await this.#source?.then((source) => source.close()).catch(warn);
   }
 
@@ -116,7 +149,7 @@ export class Runner {
         await atMost(STOPS_FIRST_MS, this.sender.sendStops());
         const source = await this.source();
         signal.throwIfAborted();
-        this.#update({ can: source.capabilities(this.#status.identity) });
+        this.#update(source.capabilities(this.#status.identity));
         await source.sync(signal);
         throw new Error('The connection ended.');
       } catch (error) {
@@ -139,7 +172,7 @@ export class Runner {
   }
 
   async #open(): Promise<Source> {
-    const [kind, secrets] = await Promise.all([KINDS[this.config.kind](), this.#readSecrets()]);
+    const [kind, secrets] = await Promise.all([KINDS[this.config.kind](), this.secrets()]);
     const { id, name, url, settings } = this.config;
     const { cache, writer } = this.#parts;
     const context: SourceContext = {
@@ -154,13 +187,18 @@ export class Runner {
       tasks: () => writer.lineage.published(id),
       onScreen: () =>
         this.#parts.watchedOperations().flatMap((operationId) => cache.taskIds(id, operationId)),
+      working: () => writer.lineage.working(id),
+      request: (requestId) => cache.row('approvals', requestId),
+      dropped: (operationId) => writer.retention.dropped(operationId),
+      pushTarget: (taskId, signal) => this.#parts.pushTarget(this.config, taskId, signal),
       memory: this.#parts.settings.memory(id),
+      pin: this.pin,
     };
     const source = kind.open(context);
     return source;
   }
 
-  async #readSecrets(): Promise<Record<string, string>> {
+  async secrets(): Promise<Record<string, string>> {
     const { id, secretsIn } = this.config;
     try {
       return secretsIn
@@ -168,22 +206,39 @@ export class Runner {
         : {};
     } catch (error) {
       const cause = error instanceof SyntaxError ? 'they are damaged' : messageOf(error);
-      throw new SourceTrouble(
-        'signed-out',
-        `Its credentials cannot be read (${cause}). Add this source again.`,
-      );
+      throw new SourceTrouble('signed-out', `Its credentials cannot be read (${cause}). Give them again.`);
     }
   }
 
   #publish(batch: Batch, source: Source): void {
     if (this.#closed) return;
     this.#parts.writer.commit(this.config.id, batch);
+    const now = this.#parts.clock.now();
     const wasLive = this.#status.health === 'live';
     const before = batch.reset ? { ...this.#status, ...UNLOADED } : this.#status;
-    const { remaining = before.remaining, notice = before.notice, identity = before.identity } = batch;
+    const {
+      remaining = before.remaining,
+      notice = before.notice,
+      identity = before.identity,
+      device = before.device,
+    } = batch;
+    const measured = batch.now === undefined ? before.clockOffset : batch.now - now;
+    const clockOffset =
+      Math.abs(measured - before.clockOffset) < CLOCK_STEP_MS ? before.clockOffset : measured;
     const reached = batch.current ? this.#currentNow() : remaining > 0 && !wasLive ? LOADING : {};
-    this.#update({ ...before, remaining, notice, identity, can: source.capabilities(identity), ...reached });
-    if (!batch.current) return;
+    const facts = { remaining, notice, identity, device, clockOffset, ...this.pin.status() };
+    this.#update({ ...before, ...facts, ...source.capabilities(identity), ...reached });
+    this.#followUp(batch, wasLive);
+  }
+
+  #followUp({ current, approvals, tasks, pushed, fingerprint }: Batch, wasLive: boolean): void {
+    const asks = Boolean(approvals?.length) || tasks?.some(({ questions }) => questions.length > 0);
+    if (asks || (current && !wasLive)) void this.transcripts.fetchAhead(current && !wasLive);
+    if (pushed) this.#parts.pushed(pushed);
+    // Decisions are signed for the authority that answers now. The pin raises the alarm.
+    if (fingerprint && fingerprint !== this.config.fingerprint)
+      this.#parts.settings.save(Object.assign(this.config, { fingerprint }));
+    if (!current) return;
     this.#failures = 0;
     this.#finishLoading(true);
     if (!wasLive) void this.sender.sendAll();

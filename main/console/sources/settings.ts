@@ -1,20 +1,43 @@
-import type { Json, Source } from '../../../shared/console/rows.ts';
+import { EventEmitter } from 'node:events';
+import type { DeviceSettings, Json, SecretName, Source } from '../../../shared/console/rows.ts';
 import type { SecretPlace } from '../../platform/secrets.ts';
 import type { Sql } from '../../platform/sql.ts';
+import type { SourceStatus } from '../cache/cache.ts';
 import type { Probe, SourceMemory } from './source.ts';
+
+const DEFAULTS: DeviceSettings = { traceUrl: '', retentionDays: 30, lapseHours: 24 };
 
 export interface SourceConfig extends Omit<Probe, 'secrets'> {
   id: string;
   kind: Source['kind'];
   secretsIn: SecretPlace | null;
+  secretNames: SecretName[];
+}
+
+export function sourceRow(
+  { id, name, url, kind, settings, secretNames }: SourceConfig,
+  status: SourceStatus,
+): Source {
+  return { id, name, url, kind, settings, secrets: secretNames, ...status };
 }
 
 /** The list of sources and what each remembers. They are the user's data, so they live beside the outbox. */
-export class Settings {
+export class Settings extends EventEmitter<{ changed: [] }> {
   readonly #sql: Sql;
 
   constructor(sql: Sql) {
+    super();
+    this.setMaxListeners(0);
     this.#sql = sql;
+  }
+
+  device(): DeviceSettings {
+    return { ...DEFAULTS, ...(this.memory('device').get('settings') as Partial<DeviceSettings> | undefined) };
+  }
+
+  saveDevice(change: Partial<DeviceSettings>): void {
+    this.memory('device').set('settings', { ...this.device(), ...change });
+    this.emit('changed');
   }
 
   sources(): SourceConfig[] {
@@ -29,6 +52,7 @@ export class Settings {
   remove(id: string): void {
     this.#sql.run('DELETE FROM sources WHERE id = ?', id);
     this.#sql.run('DELETE FROM memory WHERE owner = ?', id);
+    this.#sql.run('DELETE FROM heads WHERE source_id = ?', id);
   }
 
   memory(owner: string): SourceMemory {

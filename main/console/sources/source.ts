@@ -1,5 +1,6 @@
-import type { Action } from '../../../shared/console/actions.ts';
 import type * as rows from '../../../shared/console/rows.ts';
+import type { AgentRow, Changes } from '../../../shared/protocol/rows.ts';
+import type { SourceTest } from '../../../shared/console/contract.ts';
 
 /**
  * One connection to an authority or a plain A2A server. The engine owns health, age, backoff, the cache and
@@ -19,7 +20,10 @@ export interface Source {
    */
   deliver(delivery: Delivery, signal: AbortSignal): Promise<Outcome>;
   /** The actions that this source takes from this console. */
-  capabilities(identity: rows.Source['identity']): Action['kind'][];
+  capabilities(identity: rows.Source['identity']): Pick<rows.Source, 'can' | 'canOwn'>;
+  transcript(node: Pick<rows.TreeNode, 'id' | 'taskId'>, signal: AbortSignal): Promise<rows.Transcript>;
+  /** An authority has been told that this task changed. */
+  pushed?(taskId: string): void;
   /** Reads a task, publishes it and follows it from now on. */
   watch?(taskId: string, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
@@ -28,6 +32,8 @@ export interface Source {
 export interface SourceKind {
   /** Tests an address. Returns nothing if another kind of server is there, and throws if it cannot be used. */
   probe(candidate: Connection, signal: AbortSignal): Promise<Probe | undefined>;
+  /** The same, but it says what works, and needs no credentials that a sign-in could give. */
+  test(candidate: Connection, signal: AbortSignal): Promise<SourceTest | undefined>;
   /** Uses no network, so that the console starts offline. */
   open(context: SourceContext): Source;
 }
@@ -35,7 +41,7 @@ export interface SourceKind {
 export interface Connection {
   url: string;
   /** Whatever the kind needs beside the URL. The kind validates it. */
-  settings: Record<string, rows.Json>;
+  settings: rows.SourceSettings;
   /** Kept in the keychain. A bearer token is `token`. */
   secrets: Record<string, string>;
 }
@@ -60,7 +66,32 @@ export interface SourceContext extends Connection {
   tasks(): ReportedTask[];
   /** The A2A ids of this source's tasks in the trees that are on a screen now. */
   onScreen(): string[];
+  /** How many of its reported tasks are working. */
+  working(): number;
+  request(id: string): rows.Approval | undefined;
+  /** Whether retention has taken this operation's tree out of the cache. */
+  dropped(operationId: string): boolean;
+  /** Where the authority named in `settings.pushVia` takes news of this task. */
+  pushTarget(taskId: string, signal: AbortSignal): Promise<PushTarget>;
   memory: SourceMemory;
+  pin: Witness;
+}
+
+export interface PushTarget {
+  /** The same each time, since a server that is given two ids pushes twice. */
+  id: string;
+  url: string;
+  token: string;
+}
+
+/** Is shown what an authority says of itself, and remembers it. */
+export interface Witness {
+  /** By thumbprint. */
+  meetKeys(keys: Record<string, rows.Json>): void;
+  meetRestore(restore: { takenAt: number; at: number }): void;
+  /** The feed has started again from nothing. */
+  beginEra(): void;
+  meetHead(operation: Pick<rows.Operation, 'id' | 'head' | 'updatedAt'>): void;
 }
 
 /** What the server cannot give back, such as watched ids and attestations. Each write is flushed to disk. */
@@ -78,10 +109,12 @@ export interface Batch {
   /** First drop everything cached from this source, its cursor included. */
   reset?: boolean;
   /** From a server that keeps the tree itself. */
-  operations?: Own<rows.Operation>[];
+  operations?: Changes['operations'];
   nodes?: Own<rows.TreeNode>[];
   effects?: Own<rows.Effect>[];
-  approvals?: Own<rows.Approval>[];
+  approvals?: Changes['requests'];
+  agents?: AgentRow[];
+  pushed?: Changes['pushed'];
   /** From a server that only knows its own tasks. The engine links them and derives their operations. */
   tasks?: ReportedTask[];
   cursor?: string;
@@ -90,6 +123,10 @@ export interface Batch {
   remaining?: number;
   notice?: string | null;
   identity?: rows.Source['identity'];
+  device?: rows.Source['device'];
+  fingerprint?: string;
+  /** The source's clock. */
+  now?: number;
 }
 
 export interface ReportedTask {
@@ -127,6 +164,8 @@ export interface Delivery {
   inDoubt: boolean;
   /** For a decision: the request as the person saw it, which outlives the cache. */
   approval?: rows.Approval;
+  /** For a decision at an authority: its JWS. Whether it has lapsed is judged there, on the authority's clock. */
+  signed?: string;
   /**
    * The node acted on and, for a stop, the reviewed descendants on this source. Those on other sources have
    * their own rows. An operation known only from its summary has none.
@@ -136,7 +175,9 @@ export interface Delivery {
 
 /** `queued`: this attempt changed nothing, or is safe to repeat. The engine tries again after a backoff. */
 export interface Outcome {
-  state: Extract<rows.OutboxState, 'delivered' | 'stale' | 'superseded' | 'refused' | 'uncertain' | 'queued'>;
+  state: Exclude<rows.OutboxState, 'sending' | 'withdrawn'>;
+  /** What the row learns from the answer. */
+  learned?: Partial<Pick<rows.OutboxRow, 'by' | 'operationId' | 'awaitsQuorum'>>;
   detail?: string;
   retryAfterMs?: number;
 }

@@ -1,39 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import pLimit from 'p-limit';
-import type { NewSource } from '../../../shared/console/contract.ts';
+import type { NewSource, SourceTest } from '../../../shared/console/contract.ts';
 import type { Source as SourceRow } from '../../../shared/console/rows.ts';
-import { isLoopback, pastedUrl } from '../../a2a/address.ts';
 import { warn } from '../errors.ts';
+import { connectionOf } from './connection.ts';
 import { identify } from './kinds.ts';
+import { passOn, pushTarget } from './push.ts';
 import type { RunnerParts } from './runner.ts';
 import { Runner } from './runner.ts';
 import type { SourceConfig } from './settings.ts';
 import type { Connection } from './source.ts';
 
 const MAX_SOURCES = 200;
+const SECRET_NAMES = ['token', 'clientKey', 'proxyPassword'] as const;
 
-/** A token as people paste it: with a line ending, or with the header's first word. */
-function pastedToken(pasted: string): string {
-  const token = pasted.trim().replace(/^bearer\s+/i, '');
-  if (/^[ -~]*$/.test(token)) return token;
-  throw new Error('The token has a line break, or another character that HTTP cannot carry.');
-}
-
-export function connectionOf({
-  url: pasted,
-  token = '',
-  settings = {},
-  secrets = {},
-}: NewSource): Connection {
-  const url = pastedUrl(pasted);
-  const bearer = pastedToken(token);
-  const all = bearer ? { ...secrets, token: bearer } : secrets;
-  if (Object.keys(all).length > 0 && url.protocol !== 'https:' && !isLoopback(url)) {
-    throw new Error(`A token is not sent to ${url.host} over plain HTTP. Use its https:// address.`);
-  }
-  return { url: url.href, settings, secrets: all };
-}
+type Found = Omit<SourceConfig, 'id' | 'secretsIn' | 'secretNames'>;
 
 /** The sources of one data folder, each with its runner. */
 export class Sources extends EventEmitter<{ changed: [] }> {
@@ -43,10 +25,15 @@ export class Sources extends EventEmitter<{ changed: [] }> {
   readonly #inTurn = pLimit(1);
   readonly #closed = new AbortController();
 
-  constructor(parts: Omit<RunnerParts, 'statusChanged'>) {
+  constructor(parts: Omit<RunnerParts, 'statusChanged' | 'pushTarget' | 'pushed'>) {
     super();
     this.setMaxListeners(0);
-    this.#parts = { ...parts, statusChanged: () => void this.emit('changed') };
+    this.#parts = {
+      ...parts,
+      pushTarget: (config, taskId, signal) => pushTarget(this.all(), config, taskId, signal),
+      pushed: (news) => passOn(this.all(), news),
+      statusChanged: () => void this.emit('changed'),
+    };
   }
 
   start(): void {
@@ -67,20 +54,52 @@ export class Sources extends EventEmitter<{ changed: [] }> {
     return runner;
   }
 
-  /** The same name and address again update the source's settings and secrets. */
+  /** What a request amounts to, with what it keeps of the source that it changes. */
+  async connectionFor(request: NewSource): Promise<Connection> {
+    const before = request.id === undefined ? undefined : this.get(request.id);
+    const { deviceKey: _key, deviceOwner: _owner, ...secrets } = await this.#secretsOf(before);
+    const connection = connectionOf(request, before && { ...before.config, secrets });
+    const { pushVia } = connection.settings;
+    if (pushVia !== undefined && this.#runners.get(pushVia)?.config.kind !== 'authority')
+      throw new Error(
+        'Push notifications need an authority that is one of these sources. Choose one, or none.',
+      );
+    return connection;
+  }
+
+  async test(request: NewSource): Promise<SourceTest> {
+    const candidate = await this.connectionFor(request);
+    return (
+      await identify(candidate, this.#closed.signal, (kind, signal) => kind.test(candidate, signal))
+    )[1];
+  }
+
+  /** An id, or the same name and address again, changes that source. */
   async add(request: NewSource): Promise<Runner> {
-    const { secrets, ...found } = await identify(connectionOf(request), this.#closed.signal);
+    const candidate = await this.connectionFor(request);
+    const [kind, { secrets, ...found }] = await identify(candidate, this.#closed.signal, (each, signal) =>
+      each.probe(candidate, signal),
+    );
     return this.#inTurn(async () => {
-      const config = this.#configFor(found, request.name?.trim());
-      if (Object.keys(secrets).length > 0) {
-        const formerly = config.secretsIn;
-        config.secretsIn = await this.#parts.secrets.write(config.id, JSON.stringify(secrets));
-        if (formerly && formerly !== config.secretsIn)
-          await this.#parts.secrets.remove(config.id, formerly).catch(warn);
-      }
-      this.#parts.settings.save(config);
-      await this.#runners.get(config.id)?.close();
-      return this.#run(config);
+      const config = this.#configFor({ ...found, kind }, request);
+      const before = this.#runners.get(config.id);
+      const stored = await this.#secretsOf(before);
+      // A device key is one person's. It is never replaced unasked, or a new token would undo its revocation.
+      if (stored.deviceKey && stored.deviceOwner === secrets.deviceOwner)
+        secrets.deviceKey = stored.deviceKey;
+      const moved = before !== undefined && before.config.fingerprint !== config.fingerprint;
+      return this.#replace(config, request.id === undefined ? { ...stored, ...secrets } : secrets, moved);
+    });
+  }
+
+  /** An empty secret is removed. */
+  changeSecrets(id: string, change: Record<string, string>): Promise<Runner> {
+    return this.#inTurn(async () => {
+      const runner = this.get(id);
+      const secrets = Object.entries({ ...(await runner.secrets()), ...change }).filter(
+        ([, secret]) => secret,
+      );
+      return this.#replace(runner.config, Object.fromEntries(secrets), false);
     });
   }
 
@@ -101,8 +120,8 @@ export class Sources extends EventEmitter<{ changed: [] }> {
     });
   }
 
-  /** Drops what is cached from these sources, and reads them again from the start. */
-  reload(runners: Runner[]): Promise<void> {
+  /** Drops what is cached from these sources and, to `trust` them, their pins. Then reads them from the start. */
+  reload(runners: Runner[], { trust = false } = {}): Promise<void> {
     const ids = runners.map((runner) => runner.config.id);
     // At once, so that no cursor is saved without the rows before it.
     for (const runner of runners) runner.disconnect();
@@ -110,6 +129,7 @@ export class Sources extends EventEmitter<{ changed: [] }> {
       const configs = ids.flatMap((id) => this.#runners.get(id)?.config ?? []);
       await Promise.all(configs.map(({ id }) => this.get(id).close()));
       for (const config of configs) {
+        if (trust) this.get(config.id).pin.forget();
         this.#parts.writer.commit(config.id, { reset: true });
         this.#run(config);
       }
@@ -135,22 +155,42 @@ export class Sources extends EventEmitter<{ changed: [] }> {
     return runner;
   }
 
-  #configFor(found: Omit<SourceConfig, 'id' | 'secretsIn'>, givenName: string | undefined): SourceConfig {
-    const others = this.all().map((runner) => runner.config);
-    const name = givenName || found.name;
-    const same = others.find((other) => other.url === found.url && other.name === name);
-    if (same) return { ...same, ...found, name };
+  /** Secrets that cannot be read can still be replaced. */
+  async #secretsOf(runner: Runner | undefined): Promise<Record<string, string>> {
+    return (await runner?.secrets().catch(() => undefined)) ?? {};
+  }
+
+  async #replace(before: SourceConfig, secrets: Record<string, string>, reset: boolean): Promise<Runner> {
+    const { id, secretsIn: formerly } = before;
+    const { secrets: store, settings, writer } = this.#parts;
+    const secretsIn = Object.keys(secrets).length > 0 ? await store.write(id, JSON.stringify(secrets)) : null;
+    const config = { ...before, secretsIn, secretNames: SECRET_NAMES.filter((name) => secrets[name]) };
+    settings.save(config);
+    await this.#runners.get(id)?.close();
+    if (formerly && formerly !== secretsIn) await store.remove(id, formerly).catch(warn);
+    if (reset) writer.commit(id, { reset });
+    return this.#run(config);
+  }
+
+  #configFor(found: Found, request: NewSource): SourceConfig {
+    const all = this.all().map((runner) => runner.config);
+    const givenName = request.name?.trim();
+    const same =
+      request.id === undefined
+        ? all.find(({ url, name }) => url === found.url && name === (givenName || found.name))
+        : this.get(request.id).config;
+    if (same && same.kind !== found.kind)
+      throw new Error(`That is another kind of server than ${same.name}. Add it as a new source.`);
+    const others = all.filter((other) => other !== same);
     const twin = others.find((other) => other.fingerprint === found.fingerprint);
-    if (twin)
-      throw new Error(
-        `That is already a source, named ${twin.name}. To change its token, add it under that name.`,
-      );
+    if (twin) throw new Error(`That is already a source, named ${twin.name}. Change that one instead.`);
     if (others.length >= MAX_SOURCES) throw new Error(`A console takes at most ${MAX_SOURCES} sources.`);
     const taken = new Set(others.map((other) => other.name));
-    if (givenName && taken.has(name))
-      throw new Error(`Another source is named ${name}. Choose a different name.`);
+    if (givenName && taken.has(givenName))
+      throw new Error(`Another source is named ${givenName}. Choose a different name.`);
+    const name = givenName || same?.name || found.name;
     let unique = name;
     for (let number = 2; taken.has(unique); number++) unique = `${name} ${number}`;
-    return { ...found, id: randomUUID(), name: unique, secretsIn: null };
+    return { id: randomUUID(), secretsIn: null, secretNames: [], ...same, ...found, name: unique };
   }
 }

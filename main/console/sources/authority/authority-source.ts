@@ -1,137 +1,182 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Action } from '../../../../shared/console/actions.ts';
-import type { Source as SourceRow } from '../../../../shared/console/rows.ts';
-import type { Role } from '../../../../shared/protocol/fields.ts';
+import type { DecisionAction } from '../../../../shared/console/actions.ts';
+import { dataOf } from '../../../../shared/console/actions.ts';
+import type { Source as SourceRow, Transcript, TreeNode } from '../../../../shared/console/rows.ts';
 import type { Reply } from '../../../../shared/protocol/routes.ts';
 import { routes } from '../../../../shared/protocol/routes.ts';
 import type { Changes } from '../../../../shared/protocol/rows.ts';
-import { changes } from '../../../../shared/protocol/rows.ts';
-import { AuthorityClient, AuthorityRefusal } from '../../../client/authority-client.ts';
-import { messageOf } from '../../errors.ts';
-import type { Batch, Delivery, Outcome, Source, SourceContext } from '../source.ts';
-import { SourceTrouble } from '../source.ts';
-import { decide } from './decide.ts';
+import { changes, transcript } from '../../../../shared/protocol/rows.ts';
+import { thumbprintOf } from '../../../audit/pins.ts';
+import type { CallOptions } from '../../../client/authority-client.ts';
+import { AuthorityRefusal } from '../../../client/authority-client.ts';
+import { signDecision } from '../../../client/device-key.ts';
+import { steadyMs } from '../../../platform/clock.ts';
+import { lapseWords } from '../../outbox/outbox.ts';
+import { readSigned } from '../../outbox/signed.ts';
+import type { Delivery, Outcome, Source, SourceContext } from '../source.ts';
+import { ABILITIES } from './abilities.ts';
+import { Access, refusedAs } from './access.ts';
+import { counted, fateOf, hasLapsed } from './decide.ts';
+import { deviceIdOf, enrol } from './device.ts';
 import { outcomeOfRefusal, perform } from './perform.ts';
 
-const DECISIONS = ['approve', 'reject', 'reply'] as const;
-/** Anyone may do these to an operation that they own. */
-const OWNERS = ['stop', 'hold', 'release', 'block'] as const;
-const COMMANDS = [
-  ...DECISIONS,
-  ...OWNERS,
-  'attest',
-  'quarantine',
-  'resolve',
-  'accept',
-  'compensate',
-] as const;
-const ACTIONS: Record<Role, readonly Action['kind'][]> = {
-  owner: OWNERS,
-  viewer: OWNERS,
-  approver: [...DECISIONS, ...OWNERS],
-  commander: COMMANDS,
-  admin: COMMANDS,
-};
-
-function toBatch({ reset, operations, requests, effects, nodes, remaining, cursor }: Changes): Batch {
-  return {
-    reset,
-    effects,
-    nodes,
-    remaining,
-    cursor,
-    operations: operations.map((row) => ({ ...row, level: 'guarded' })),
-    approvals: requests.map((row) => ({ ...row, level: 'guarded' })),
-    current: remaining === 0,
-  };
-}
-
-function troubleOf(error: unknown, url: string): SourceTrouble {
-  if (error instanceof AuthorityRefusal) {
-    return error.problem.code === 'unauthenticated'
-      ? new SourceTrouble(
-          'signed-out',
-          'The token is no longer accepted. Add this source again with a new one.',
-        )
-      : new SourceTrouble('failing', error.message);
-  }
-  if (error instanceof SyntaxError || (error instanceof Error && error.name === 'ZodError')) {
-    return new SourceTrouble(
-      'failing',
-      'Its answer cannot be read. Check that it runs the same version of Belay.',
-    );
-  }
-  return new SourceTrouble('offline', `Cannot reach ${url}: ${messageOf(error)}`);
+export function identityOf({ name, role, groups, expiresAt }: Reply<'me'>): SourceRow['identity'] {
+  return { name, role, groups, expiresAt };
 }
 
 export class AuthoritySource implements Source {
+  readonly access: Access;
   readonly #context: SourceContext;
-  readonly #client: AuthorityClient;
-  readonly #bearer: string;
-  /** The id of the authority, while its feed is open. */
-  #following: string | undefined;
+  readonly #deviceKey: string;
+  #feed: 'closed' | 'behind' | 'current' = 'closed';
+  /** The authority's clock, less this machine's steady one. */
+  #aheadMs: Promise<number> | undefined;
 
   constructor(context: SourceContext) {
+    this.access = new Access(context);
     this.#context = context;
-    this.#client = new AuthorityClient(context.url);
-    this.#bearer = context.secrets.token ?? '';
+    this.#deviceKey = context.secrets.deviceKey ?? '';
   }
 
   async sync(signal: AbortSignal): Promise<void> {
     try {
-      const { name, role, authorityId } = await this.#identify(signal);
-      this.#context.publish({ identity: { name, role } });
-      this.#following = authorityId;
-      const options = { bearer: this.#bearer, cursor: this.#context.cursor(), signal };
-      for await (const message of this.#client.follow('changes', options)) {
-        signal.throwIfAborted();
-        this.#context.publish(toBatch(changes.parse(message)));
+      await this.#greet(signal);
+      this.#feed = 'behind';
+      const options = { bearer: this.access.bearer, cursor: this.#context.cursor(), signal };
+      for await (const message of this.access.client.follow('changes', options)) {
+        await this.#take(changes.parse(message), signal);
         // Pages that have already arrived would otherwise follow one another, and keep a stop waiting.
         await nextTurn();
       }
       throw new Error('it closed the connection');
     } catch (error) {
-      throw troubleOf(error, this.#context.url);
+      throw this.access.troubleOf(error);
     } finally {
-      this.#following = undefined;
+      this.#feed = 'closed';
+      this.#aheadMs = undefined;
     }
   }
 
+  /** Needs no network. */
+  async sign(
+    decision: DecisionAction,
+    aud: string,
+    decidedAt: number,
+  ): Promise<{ signed: string; signer: string }> {
+    const { requestId: request, kind: answer, digest, text } = decision;
+    const data = dataOf(decision);
+    const signed = await signDecision(this.#deviceKey, {
+      aud,
+      request,
+      digest,
+      answer,
+      text,
+      data,
+      decidedAt,
+    });
+    return { signed, signer: readSigned(signed).device };
+  }
+
   /** The row's id is the idempotency key, so a row in doubt is simply sent again. */
-  async deliver({ row }: Delivery, signal: AbortSignal): Promise<Outcome> {
-    let authorityId: string;
+  async deliver(delivery: Delivery, signal: AbortSignal): Promise<Outcome> {
+    const { row, signed } = delivery;
+    let lapsed: boolean;
     try {
       // A read that fails leaves no doubt, so an action taken offline can still be withdrawn.
-      authorityId = this.#following ?? (await this.#identify(signal)).authorityId;
+      if (this.#feed === 'closed') await this.#identify(signal);
+      lapsed = signed !== undefined && hasLapsed({ ...delivery, signed }, await this.#now(signal));
     } catch (error) {
-      return { state: 'queued', detail: troubleOf(error, this.#context.url).message };
+      return { state: 'queued', detail: this.access.troubleOf(error).message };
     }
-    const options = { bearer: this.#bearer, idempotencyKey: row.id, signal };
-    const signing = {
-      deviceKey: this.#context.secrets.deviceKey ?? '',
-      authorityId,
-      decidedAt: row.createdAt,
-    };
+    if (lapsed && signed !== undefined) return this.#tooOld(delivery, signed);
+    const options = { bearer: this.access.bearer, idempotencyKey: row.id, signal };
     try {
-      return 'requestId' in row.action
-        ? await decide(this.#client, row.action, signing, options)
-        : await perform(this.#client, row.action, options);
+      return signed === undefined
+        ? await perform(this.access.client, row.action, options)
+        : await this.#decide(signed, options);
     } catch (error) {
       if (error instanceof AuthorityRefusal) return outcomeOfRefusal(error.problem);
       throw error;
     }
   }
 
-  capabilities(identity: SourceRow['identity']): Action['kind'][] {
-    return [...ACTIONS[identity?.role ?? 'viewer']];
+  capabilities(identity: SourceRow['identity']): Pick<SourceRow, 'can' | 'canOwn'> {
+    return ABILITIES[identity?.role ?? 'viewer'];
+  }
+
+  async transcript({ id }: Pick<TreeNode, 'id'>, signal: AbortSignal): Promise<Transcript> {
+    return transcript.parse(await this.access.call('transcript', undefined, { id, signal }));
   }
 
   close(): Promise<void> {
-    return this.#client.close();
+    return this.access.client.close();
   }
 
   async #identify(signal: AbortSignal): Promise<Reply<'me'>> {
-    const me = await this.#client.call('me', undefined, { bearer: this.#bearer, signal });
-    return routes.me.reply.parse(me);
+    return routes.me.reply.parse(await this.access.call('me', undefined, { signal }));
+  }
+
+  /** Only the feed tells the authority's time. If none is open, one message of it is read. */
+  async #now(signal: AbortSignal): Promise<number> {
+    const read = async (): Promise<number> => {
+      const options = { bearer: this.access.bearer, cursor: this.#context.cursor(), signal };
+      for await (const { now } of this.access.client.follow('changes', options)) return now - steadyMs();
+      throw new Error('it closed the connection');
+    };
+    const aheadMs = await (this.#aheadMs ??= read().catch((error: unknown) => {
+      this.#aheadMs = undefined;
+      throw error;
+    }));
+    return steadyMs() + aheadMs;
+  }
+
+  /** The device is enrolled before its first decision, which may leave in a file. */
+  async #greet(signal: AbortSignal): Promise<void> {
+    const me = await this.#identify(signal);
+    const [{ keys }, device] = await Promise.all([
+      this.access.call('keys', undefined, { signal }),
+      ABILITIES[me.role].can.includes('approve') ? enrol(this.access, this.#deviceKey, signal) : null,
+    ]);
+    signal.throwIfAborted();
+    const { pin } = this.#context;
+    pin.meetKeys(Object.fromEntries(keys.map((key) => [thumbprintOf(key), key])));
+    if (me.restored) pin.meetRestore(me.restored);
+    this.#context.publish({ identity: identityOf(me), device, fingerprint: me.authorityId });
+  }
+
+  async #take({ requests, ...message }: Changes, signal: AbortSignal): Promise<void> {
+    // The feed sends only what changed, so a tree that retention dropped is read whole.
+    for (const { id } of message.reset ? [] : message.operations) {
+      if (!this.#context.dropped(id)) continue;
+      const { nodes, effects } = await this.access.call('status', undefined, { id, signal });
+      signal.throwIfAborted();
+      this.#context.publish({ nodes, effects });
+    }
+    signal.throwIfAborted();
+    if (message.reset) this.#context.pin.beginEra();
+    for (const operation of message.operations) this.#context.pin.meetHead(operation);
+    this.#aheadMs = Promise.resolve(message.now - steadyMs());
+    const current = message.remaining === 0;
+    if (current) this.#feed = 'current';
+    this.#context.publish({ ...message, approvals: requests, current });
+  }
+
+  #tooOld({ row, inDoubt }: Delivery, signed: string): Outcome {
+    if (!inDoubt) return { state: 'lapsed', detail: lapseWords(row) };
+    if (this.#feed === 'current')
+      return fateOf(row, signed, this.#context.request(readSigned(signed).request));
+    return { state: 'queued', detail: 'It is too old to send. Checking whether it arrived earlier.' };
+  }
+
+  async #decide(signed: string, options: CallOptions): Promise<Outcome> {
+    const { device } = readSigned(signed);
+    const submit = (): Promise<Reply<'decide'>> => this.access.client.call('decide', { signed }, options);
+    const { by, settled } = await submit().catch(async (error: unknown) => {
+      const aboutDevice = refusedAs(error, 'device_unknown') || refusedAs(error, 'device_revoked');
+      if (!aboutDevice || device !== deviceIdOf(this.#deviceKey)) throw error;
+      this.#context.publish({ device: await enrol(this.access, this.#deviceKey, options.signal) });
+      return submit();
+    });
+    return counted(by, settled);
   }
 }

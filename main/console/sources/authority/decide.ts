@@ -1,43 +1,40 @@
-import { hostname } from 'node:os';
-import type { Action } from '../../../../shared/console/actions.ts';
-import type { AuthorityClient, CallOptions } from '../../../client/authority-client.ts';
-import { AuthorityRefusal } from '../../../client/authority-client.ts';
-import { publicKeyOf, signDecision } from '../../../client/device-key.ts';
-import type { Outcome } from '../source.ts';
+import type { Approval, OutboxRow } from '../../../../shared/console/rows.ts';
+import { lapseWords } from '../../outbox/outbox.ts';
+import { readSigned } from '../../outbox/signed.ts';
+import type { Delivery, Outcome } from '../source.ts';
 
-export type Decision = Extract<Action, { requestId: string }>;
+const CLOCK_SLACK_MS = 60_000;
 
-export interface Signing {
-  deviceKey: string;
-  authorityId: string;
-  decidedAt: number;
+type Signed = Delivery & { signed: string };
+
+export function counted(by: string, settled: boolean): Outcome {
+  return settled
+    ? { state: 'delivered', learned: { by } }
+    : {
+        state: 'delivered',
+        learned: { by, awaitsQuorum: true },
+        detail: 'It is counted. The request needs more approvals.',
+      };
 }
 
-/** Signs and submits a decision, and enrols the device the first time. Every attempt signs the same bytes. */
-export async function decide(
-  client: AuthorityClient,
-  decision: Decision,
-  { deviceKey, authorityId, decidedAt }: Signing,
-  options: CallOptions,
-): Promise<Outcome> {
-  const { requestId: request, kind: answer, digest, text } = decision;
-  const signed = await signDecision(deviceKey, {
-    aud: authorityId,
-    request,
-    digest,
-    answer,
-    text,
-    decidedAt,
-  });
-  const submit = (): Promise<{ settled: boolean }> => client.call('decide', { signed }, options);
-  const { settled } = await submit().catch(async (error: unknown) => {
-    if (!(error instanceof AuthorityRefusal && error.problem.code === 'device_unknown')) throw error;
-    const device = { name: hostname() || 'A console', publicKey: publicKeyOf(deviceKey) };
-    await client.call('enrolDevice', device, { ...options, idempotencyKey: undefined });
-    return submit();
-  });
-  return {
-    state: 'delivered',
-    detail: settled ? undefined : 'It is counted. The request needs more approvals.',
-  };
+/** `now` is the authority's. A time that cannot be true was read from a wrong clock: the request's is used. */
+export function hasLapsed({ row: { lapsesAt, createdAt }, signed, approval }: Signed, now: number): boolean {
+  if (lapsesAt === undefined) return false;
+  const { decidedAt } = readSigned(signed);
+  const askedAt = approval?.askedAt ?? 0;
+  const since = decidedAt > now + CLOCK_SLACK_MS ? askedAt : Math.max(decidedAt, askedAt);
+  return now - since > lapsesAt - createdAt;
+}
+
+/** A decision that is too old to send may have arrived earlier, or in a file. The request shows whether it did. */
+export function fateOf(row: OutboxRow, signed: string, request: Approval | undefined): Outcome {
+  if (!request)
+    return { state: 'uncertain', detail: `${lapseWords(row)} An earlier attempt may have arrived.` };
+  const { device, decidedAt } = readSigned(signed);
+  const taken = [request.decision ?? [], request.approvals ?? []]
+    .flat()
+    .find((each) => each.device === device && each.decidedAt === decidedAt);
+  return taken
+    ? counted(taken.by, request.decision !== undefined)
+    : { state: 'lapsed', detail: lapseWords(row) };
 }

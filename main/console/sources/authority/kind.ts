@@ -1,33 +1,43 @@
-import { AuthorityClient, AuthorityRefusal } from '../../../client/authority-client.ts';
+import type { Provider } from '../../../../shared/protocol/rows.ts';
+import type { Reply } from '../../../../shared/protocol/routes.ts';
+import { routes } from '../../../../shared/protocol/routes.ts';
+import { AuthorityRefusal } from '../../../client/authority-client.ts';
 import { newDeviceKey } from '../../../client/device-key.ts';
-import type { Connection, Probe, SourceKind } from '../source.ts';
-import { AuthoritySource } from './authority-source.ts';
+import { addressesOf } from '../connection.ts';
+import type { Connection, SourceKind } from '../source.ts';
+import { clientFor } from './access.ts';
+import { AuthoritySource, identityOf } from './authority-source.ts';
 
 const RECOGNITION_TIMEOUT_MS = 5000;
 
-function isUnauthenticated(error: unknown): boolean {
-  return error instanceof AuthorityRefusal && error.problem.code === 'unauthenticated';
+interface Found {
+  url: string;
+  provider: Provider | null;
+  /** Present when there is a token. */
+  me?: Reply<'me'>;
 }
 
-async function probe(
+/** Returns nothing if no authority answers there. */
+export async function recognise(
   { url: pasted, settings, secrets }: Connection,
   signal: AbortSignal,
-): Promise<Probe | undefined> {
-  // Only plain servers take settings, and these may name a proxy that this request would go around.
-  if (Object.keys(settings).length > 0) return undefined;
-  const address = new URL(pasted);
-  const url = address.origin + address.pathname.replace(/\/(v1(\/.*)?)?$/, '');
-  const client = new AuthorityClient(url);
+): Promise<Found | undefined> {
+  // Only plain servers take other settings, and these may name a proxy that this request would go around.
+  if (Object.keys(settings).some((name) => name !== 'ca')) return undefined;
+  const url = addressesOf(pasted)
+    .map(({ origin, pathname }) => origin + pathname.replace(/\/(v1(\/.*)?)?$/, ''))
+    .join(',');
+  const client = clientFor({ url, settings });
   try {
     // The token is held back until the server has shown what it is.
     const anonymous = { bearer: '', signal, timeoutMs: RECOGNITION_TIMEOUT_MS };
-    if (!(await client.call('me', undefined, anonymous).then(() => false, isUnauthenticated)))
-      return undefined;
-    if (!secrets.token) throw new Error(`${url} is a Belay authority, and needs a token.`);
-    const { authorityId } = await client.call('me', undefined, { bearer: secrets.token, signal });
-    // Adding a source again makes a new key, which is also the way on after one is revoked.
-    const kept = { token: secrets.token, deviceKey: newDeviceKey() };
-    return { url, settings, secrets: kept, name: address.host, fingerprint: authorityId };
+    const answer = await client.call('signInOptions', undefined, anonymous).catch(() => undefined);
+    const options = routes.signInOptions.reply.safeParse(answer).data;
+    if (!options) return undefined;
+    const me = secrets.token
+      ? await client.call('me', undefined, { bearer: secrets.token, signal })
+      : undefined;
+    return { url, provider: options.provider, me };
   } catch (error) {
     if (!(error instanceof AuthorityRefusal)) throw error;
     throw new Error(`The authority at ${url} refused the token. ${error.message}`, { cause: error });
@@ -36,4 +46,31 @@ async function probe(
   }
 }
 
-export const authoritySources: SourceKind = { probe, open: (context) => new AuthoritySource(context) };
+export const authoritySources: SourceKind = {
+  async probe(candidate, signal) {
+    const found = await recognise(candidate, signal);
+    if (!found) return undefined;
+    const { url, provider, me } = found;
+    if (!me)
+      throw new Error(`${url} is a Belay authority, and needs a token${provider ? ' or a sign-in' : ''}.`);
+    const secrets = { token: candidate.secrets.token ?? '', deviceKey: newDeviceKey(), deviceOwner: me.name };
+    return {
+      ...candidate,
+      url,
+      secrets,
+      name: addressesOf(url)[0]?.host ?? url,
+      fingerprint: me.authorityId,
+    };
+  },
+  async test(candidate, signal) {
+    const found = await recognise(candidate, signal);
+    return (
+      found && {
+        found: 'authority',
+        identity: found.me ? identityOf(found.me) : null,
+        signIn: found.provider !== null,
+      }
+    );
+  },
+  open: (context) => new AuthoritySource(context),
+};

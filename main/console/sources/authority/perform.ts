@@ -3,7 +3,6 @@ import { ANSWER_GIVEN, plural } from '../../../../shared/console/wording.ts';
 import type { Problem } from '../../../../shared/protocol/routes.ts';
 import type { RefusalCode } from '../../../../shared/record/refusal.ts';
 import type { AuthorityClient, CallOptions } from '../../../client/authority-client.ts';
-import type { Decision } from './decide.ts';
 import type { Outcome } from '../source.ts';
 
 const REFUSAL_STATES: Partial<Record<RefusalCode, Outcome['state']>> = {
@@ -21,10 +20,8 @@ const REFUSAL_STATES: Partial<Record<RefusalCode, Outcome['state']>> = {
 };
 
 export function outcomeOfRefusal({ code, retryable, decision, detail }: Problem): Outcome {
-  // Only a write that committed keeps its key. The body differs because the device has a new signing key.
-  if (code === 'idempotency_conflict') return { state: 'delivered' };
   if (code === 'device_revoked')
-    return { state: 'refused', detail: `${detail} Add the source again for a new key.` };
+    return { state: 'refused', detail: `${detail} Enrol a new key for this device, then decide again.` };
   return {
     state: retryable ? 'queued' : (REFUSAL_STATES[code] ?? 'refused'),
     detail: decision ? `${ANSWER_GIVEN[decision.answer]} by ${decision.by} first.` : detail,
@@ -34,7 +31,7 @@ export function outcomeOfRefusal({ code, retryable, decision, detail }: Problem)
 /** Makes the authority's call for an action. It throws the authority's refusal. */
 export async function perform(
   client: AuthorityClient,
-  action: Exclude<Action, Decision>,
+  action: Action,
   options: CallOptions,
 ): Promise<Outcome> {
   const on = (id: string): CallOptions => ({ ...options, id });
@@ -73,8 +70,19 @@ export async function perform(
     case 'compensate':
       await client.call(`${action.kind}Effect`, { reason: action.reason }, on(action.effectId));
       break;
-    case 'start':
-      return { state: 'refused', detail: 'An authority starts no tasks. Add the agent itself as a source.' };
+    case 'retry':
+      await client.call('retry', {}, on(action.nodeId));
+      break;
+    case 'note':
+      await client.call('note', { text: action.text }, on(action.nodeId));
+      break;
+    case 'open': {
+      const { kind: _kind, sourceId: _sourceId, ...body } = action;
+      const { id } = await client.call('openOperation', body, options);
+      return { state: 'delivered', learned: { operationId: id } };
+    }
+    default:
+      return { state: 'refused', detail: 'An authority starts no tasks. Open an operation instead.' };
   }
   return { state: 'delivered' };
 }

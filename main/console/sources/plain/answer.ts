@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Task } from '@a2a-js/sdk';
 import type { Action } from '../../../../shared/console/actions.ts';
+import { dataOf } from '../../../../shared/console/actions.ts';
 import type { Approval } from '../../../../shared/console/rows.ts';
 import { hasEnded, isParked } from '../../../../shared/record/facts.ts';
+import { LONG_HISTORY } from '../../../a2a/client.ts';
 import type { A2aClient } from '../../../a2a/client.ts';
 import { asFailure } from '../../../a2a/failure.ts';
 import type { A2aFailure } from '../../../a2a/failure.ts';
@@ -19,7 +21,6 @@ import type { Tracker } from './tracker.ts';
 /** How long an answered task may go on showing its question before that is listed again. */
 const PATIENCE_MS = 30_000;
 const LOOKS_AFTER_MS = [0, 100, 300, 600];
-const LONG_HISTORY = 1000;
 const UNCERTAIN =
   "The answer may or may not have arrived: the task's history does not hold it. It was not sent again. " +
   'Check the agent before you answer once more.';
@@ -70,6 +71,7 @@ export class Answering {
     const message = answerMessage(task, asking.question, {
       answer: action.kind,
       text: action.text,
+      data: dataOf(action),
       messageId,
     });
     const result = await this.#client.send(message, { signal: this.#signal }).catch(asFailure);
@@ -147,7 +149,7 @@ export class Answering {
   #publishAnswered(resumedAt: number | undefined): void {
     const { action, approval, taskId } = this.#decision;
     const { by, at } = actNow(action.text);
-    const decision = { answer: action.kind, text: action.text, by, at };
+    const decision = { answer: action.kind, text: action.text, data: dataOf(action), by, at };
     this.#tracker.settle(taskId, { ...approval, state: 'answered', decision, resumedAt });
   }
 

@@ -5,18 +5,20 @@ import { hasEnded } from '../../../../shared/record/facts.ts';
 import { describeTrust } from '../../../a2a/card-signature.ts';
 import type { A2aClient } from '../../../a2a/client.ts';
 import { EMPTY_LIST, NO_LIST } from '../../../a2a/connection-test.ts';
-import { asFailure } from '../../../a2a/failure.ts';
-import type { A2aFailure } from '../../../a2a/failure.ts';
+import { A2aFailure, asFailure } from '../../../a2a/failure.ts';
 import { stateOf } from '../../../a2a/task.ts';
 import type { SourceContext } from '../source.ts';
 import { listAll } from './listing.ts';
 import type { Listing } from './listing.ts';
+import { PushRegistrations } from './push.ts';
 import { Streams } from './streams.ts';
 import { MAX_TASKS } from './tracker.ts';
 import type { Tracker } from './tracker.ts';
 
 const POLL_MS = 2000;
 const LONGEST_POLL_MS = 10_000;
+/** A server with no news for this long, and nothing followed by id or on a screen, is polled least often. */
+const IDLE_AFTER_MS = 30_000;
 /** A costly poll is followed by a rest this many times as long. */
 const REST_FACTOR = 4;
 /** Hints that come this close together cause one read. */
@@ -39,6 +41,7 @@ export class Follower {
   readonly #context: SourceContext;
   readonly #tracker: Tracker;
   readonly #client: A2aClient;
+  readonly #push: PushRegistrations;
   readonly #end = new AbortController();
   readonly #signal: AbortSignal;
   /** Tasks whose changes a list cannot be trusted to show. */
@@ -48,6 +51,8 @@ export class Follower {
   readonly #unreadable = new Set<string>();
   #cursor: Cursor;
   #lists = true;
+  /** Why a list that the server offers cannot be read now. */
+  #listFailure: string | undefined;
   #filters = true;
   #sweep = { complete: true, empty: false };
   #newest = { time: 0, seenAt: 0 };
@@ -56,16 +61,20 @@ export class Follower {
     this.#context = context;
     this.#tracker = tracker;
     this.#client = client;
+    this.#push = new PushRegistrations(context, client);
     this.#signal = AbortSignal.any([signal, this.#end.signal]);
     setMaxListeners(0, this.#signal);
     this.#cursor = JSON.parse(context.cursor() ?? '{"after":0,"sweepDueAt":0}') as Cursor;
   }
 
+  /** The task is worth reading now. */
+  hint(taskId: string): void {
+    this.#hinted.add(taskId);
+    this.#events.emit('hint');
+  }
+
   async run(): Promise<void> {
-    const streams = new Streams(this.#client, (taskId) => {
-      this.#hinted.add(taskId);
-      this.#events.emit('hint');
-    });
+    const streams = new Streams(this.#client, (taskId) => this.hint(taskId));
     try {
       await this.#begin();
       const loops = [this.#pollForever(streams), this.#sweepForever(), this.#readHintsForever()];
@@ -83,18 +92,31 @@ export class Follower {
       else await this.#listChanges();
     } catch (error) {
       const failure = asFailure(error);
-      if (!failure.declined && failure.kind !== 'unauthenticated') throw error;
+      if (!failure.declined && failure.kind !== 'unauthenticated') return this.#doWithoutList(error);
       // The credentials may be good for everything but listing.
       if (failure.kind === 'unauthenticated') await this.#client.ping({ signal: this.#signal });
-      this.#lists = false;
-      for (const taskId of this.#unfinished()) this.#byId.add(taskId);
+      this.#followById();
     }
   }
+
+  #followById(): void {
+    this.#lists = false;
+    for (const taskId of this.#unfinished()) this.#byId.add(taskId);
+  }
+
+  /** A list that fails must not blind the operator to the tasks that they watch. */
+  readonly #doWithoutList = (error: unknown): void => {
+    const { kind, message } = asFailure(error);
+    const watching = this.#tracker.watched().length > 0;
+    if (!watching || this.#signal.aborted || kind === 'busy' || !(error instanceof A2aFailure)) throw error;
+    this.#listFailure = `Its list of tasks fails, so new tasks are missing. Known ones are read by id. ${message}`;
+    this.#followById();
+  };
 
   async #pollForever(streams: Streams): Promise<void> {
     for (let first = true; ; first = false) {
       const began = performance.now();
-      if (this.#lists && !first) await this.#listChanges();
+      if (this.#lists && !first) await this.#listChanges().catch(this.#doWithoutList);
       const followed = [...new Set([...this.#tracker.followed(), ...this.#byId])];
       const open = followed.filter((taskId) => this.#tracker.isOpen(taskId));
       const failures = await this.#read(open);
@@ -102,9 +124,13 @@ export class Follower {
       if (!this.#lists && open.length === 0) await this.#client.ping({ signal: this.#signal });
       else if (!this.#lists && failures[0] && failures.length === open.length) throw failures[0];
       const cursor = JSON.stringify(this.#cursor);
-      this.#context.publish({ current: true, remaining: 0, cursor, notice: this.#notice() });
-      streams.follow(this.#context.onScreen().filter((taskId) => this.#tracker.isOpen(taskId)));
-      const restMs = (performance.now() - began) * REST_FACTOR;
+      const agents = [this.#tracker.agent()];
+      this.#context.publish({ current: true, remaining: 0, cursor, agents, notice: this.#notice() });
+      const onScreen = this.#context.onScreen().filter((taskId) => this.#tracker.isOpen(taskId));
+      streams.follow(onScreen);
+      void this.#push.register([...this.#tracker.watched(), ...open], this.#signal);
+      const idle = open.length + onScreen.length === 0 && began - this.#tracker.lastNewsAt > IDLE_AFTER_MS;
+      const restMs = idle ? LONGEST_POLL_MS : (performance.now() - began) * REST_FACTOR;
       await this.#wait(Math.min(LONGEST_POLL_MS, Math.max(POLL_MS, restMs)));
     }
   }
@@ -112,7 +138,7 @@ export class Follower {
   async #sweepForever(): Promise<void> {
     for (;;) {
       await this.#wait(Math.max(SHORTEST_SWEEP_MS, this.#cursor.sweepDueAt - Date.now()));
-      if (this.#lists) await this.#sweepOnce();
+      if (this.#lists || this.#listFailure) await this.#sweepOnce().catch(this.#doWithoutList);
       // A task that the server had lost may be back.
       else await this.#read(this.#unfinished());
     }
@@ -132,6 +158,8 @@ export class Follower {
   async #sweepOnce(): Promise<void> {
     let listing = await this.#list(undefined);
     if (!listing.complete && !this.#tracker.full) listing = await this.#list(undefined);
+    this.#lists = true;
+    this.#listFailure = undefined;
     this.#sweep = { complete: listing.complete, empty: listing.ids.size === 0 };
     const waitMs = listing.complete || this.#tracker.full ? listing.pages * SWEEP_MS_PER_PAGE : 0;
     this.#cursor.sweepDueAt = Date.now() + waitMs;
@@ -205,7 +233,8 @@ export class Follower {
   #notice(): string | null {
     const { trust } = this.#client;
     const notices = [
-      !this.#lists && NO_LIST,
+      !this.#lists && (this.#listFailure ?? NO_LIST),
+      this.#push.trouble,
       this.#lists && this.#sweep.empty && EMPTY_LIST,
       this.#tracker.full && `Only the first ${MAX_TASKS.toLocaleString('en')} tasks are followed.`,
       !this.#tracker.full &&

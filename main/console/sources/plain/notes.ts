@@ -1,5 +1,5 @@
-import { userInfo } from 'node:os';
 import type { Act, Cancellation, Json, TaskState } from '../../../../shared/console/rows.ts';
+import { accountName } from '../../../platform/account.ts';
 import type { SourceMemory } from '../source.ts';
 
 const PREFIX = 'task:';
@@ -43,13 +43,4 @@ export class Notes {
 /** A plain server names nobody, so an act is recorded under this device's account. */
 export function actNow(reason: string): Act {
   return { by: accountName(), at: Date.now(), reason };
-}
-
-function accountName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container can run under a user id that has no account.
-    return `user ${process.getuid?.()}`;
-  }
 }

@@ -64,6 +64,7 @@ export function requestOf(
     digest,
     question: (earlier.some(Boolean) ? ALREADY_ANSWERED : '') + question.text,
     proposal: question.proposal,
+    schema: question.schema,
     answers: question.answers,
     askedAt,
     deadline: null,

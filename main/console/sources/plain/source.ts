@@ -1,9 +1,15 @@
-import type { Action } from '../../../../shared/console/actions.ts';
-import type { SourceHealth } from '../../../../shared/console/rows.ts';
+import { Message } from '@a2a-js/sdk';
+import type {
+  Source as SourceRow,
+  SourceHealth,
+  Transcript,
+  TreeNode,
+} from '../../../../shared/console/rows.ts';
 import type { A2aClient } from '../../../a2a/client.ts';
 import type { Connection } from '../../../a2a/connection.ts';
 import { A2aFailure } from '../../../a2a/failure.ts';
 import type { FailureKind } from '../../../a2a/failure.ts';
+import { TranscriptKeeper } from '../../../guard/sdk/transcript.ts';
 import { SourceTrouble } from '../source.ts';
 import type { Delivery, Outcome, Source, SourceContext } from '../source.ts';
 import { Answering, notSent } from './answer.ts';
@@ -26,6 +32,7 @@ export class PlainSource implements Source {
   readonly #context: SourceContext;
   readonly #tracker: Tracker;
   readonly #line: Line;
+  #follower: Follower | undefined;
 
   constructor(context: SourceContext, connection: Connection) {
     this.#context = context;
@@ -33,15 +40,27 @@ export class PlainSource implements Source {
     this.#line = new Line(connection);
   }
 
-  capabilities(): Action['kind'][] {
-    return ['approve', 'reject', 'reply', 'stop', 'attest', 'start'];
+  capabilities(): Pick<SourceRow, 'can' | 'canOwn'> {
+    return { can: ['approve', 'reject', 'reply', 'stop', 'attest', 'start'], canOwn: [] };
+  }
+
+  async transcript({ taskId }: Pick<TreeNode, 'taskId'>, signal: AbortSignal): Promise<Transcript> {
+    const task = await this.#line.use(signal, (client) => client.getWholeTask(taskId ?? '', { signal }));
+    const last = task.status?.message ?? task.history.at(-1) ?? Message.fromJSON({});
+    const { messages, artifacts } = new TranscriptKeeper({ task, userMessage: last }).transcript();
+    return { messages: messages.filter(({ text }) => text !== ''), artifacts };
+  }
+
+  pushed(taskId: string): void {
+    if (this.#tracker.known(taskId)) this.#follower?.hint(taskId);
   }
 
   async sync(signal: AbortSignal): Promise<void> {
     try {
-      await this.#line.use(signal, (client) =>
-        new Follower(this.#context, this.#tracker, client, signal).run(),
-      );
+      await this.#line.use(signal, (client) => {
+        this.#follower = new Follower(this.#context, this.#tracker, client, signal);
+        return this.#follower.run();
+      });
     } catch (error) {
       if (signal.aborted) return;
       await this.#line.hangUp();

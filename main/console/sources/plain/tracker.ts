@@ -1,6 +1,7 @@
 import { Artifact } from '@a2a-js/sdk';
 import type { Task } from '@a2a-js/sdk';
 import type { Json } from '../../../../shared/console/rows.ts';
+import type { AgentRow } from '../../../../shared/protocol/rows.ts';
 import { hasEnded, isParked } from '../../../../shared/record/facts.ts';
 import type { A2aClient, CallOptions } from '../../../a2a/client.ts';
 import { interruptArtifact } from '../../../a2a/dialects/langgraph.ts';
@@ -13,6 +14,8 @@ import type { Note } from './notes.ts';
 import { reportOf, withNote } from './report.ts';
 
 export const MAX_TASKS = 100_000;
+/** The last contact is kept no more finely, so that an idle server's row is seldom rewritten. */
+const CONTACT_STEP_MS = 30_000;
 const MAX_ID_LENGTH = 1024;
 const FORGOTTEN = 'The server no longer shows this task. That does not mean that its work has ended.';
 
@@ -23,6 +26,8 @@ export class Tracker {
   readonly answering = new Map<string, string>();
   /** Tasks that a list has shown to have changed, but that must be read by id. */
   readonly unread = new Set<string>();
+  /** When a task was last published, on `performance.now`. */
+  lastNewsAt = performance.now();
   readonly #context: SourceContext;
   readonly #parentKey: string | undefined;
   /** When the read behind each task's row began, so that a slow page cannot undo a later read. */
@@ -42,6 +47,22 @@ export class Tracker {
     return this.#listedAs.size >= MAX_TASKS;
   }
 
+  /** The server as an agent, just after it has answered. */
+  agent(): AgentRow {
+    const { name, url } = this.#context;
+    const lastContactAt = Math.floor(Date.now() / CONTACT_STEP_MS) * CONTACT_STEP_MS;
+    const ungoverned = { keyIssuedAt: null, refusals: null, policy: null, quarantine: null };
+    return {
+      name,
+      url,
+      level: 'observed',
+      connected: true,
+      lastContactAt,
+      running: this.#context.working(),
+      ...ungoverned,
+    };
+  }
+
   nodeId(taskId: string): string {
     return nodeIdOf(this.#context.id, taskId);
   }
@@ -58,10 +79,14 @@ export class Tracker {
     return !this.#closed.has(taskId);
   }
 
-  /** Those watched or acted on that no list shows, and those that may not have taken an answer. */
+  /** Those watched or acted on that may still change. */
+  watched(): string[] {
+    return this.notes.taskIds().filter((taskId) => this.isOpen(taskId));
+  }
+
+  /** Those watched that no list shows, and those that may not have taken an answer. */
   followed(): string[] {
-    const open = this.notes.taskIds().filter((taskId) => this.isOpen(taskId));
-    return open.filter((taskId) => !this.#listedAs.has(taskId) || this.notes.get(taskId).answer);
+    return this.watched().filter((taskId) => !this.#listedAs.has(taskId) || this.notes.get(taskId).answer);
   }
 
   /** Publishes a page of a list, except for the tasks that it adds to `unread`. */
@@ -88,7 +113,8 @@ export class Tracker {
       this.#readAt.set(task.id, readAt);
       const nodeId = this.nodeId(task.id);
       const previous = this.#context.task(nodeId);
-      this.#closed.delete(task.id);
+      if (hasEnded(stateOf(task))) this.#closed.add(task.id);
+      else this.#closed.delete(task.id);
       if (contradicts(task, this.notes.get(task.id))) this.notes.add(task.id, { attestation: undefined });
       const note = this.notes.get(task.id);
       const setting = { nodeId, agent: this.#context.name, parentKey: this.#parentKey, note, previous };
@@ -97,7 +123,9 @@ export class Tracker {
       const inFlight = sending !== undefined && sending !== note.answer?.messageId;
       return [reportOf(inFlight ? withoutMessage(task, sending) : task, setting)];
     });
-    if (reports.length > 0) this.#context.publish({ tasks: reports });
+    if (reports.length === 0) return;
+    this.lastNewsAt = performance.now();
+    this.#context.publish({ tasks: reports });
   }
 
   /** Reads a task and publishes it. Returns nothing if the server does not show it. */

@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import type { NewSource, Params, Result } from '../../../shared/console/contract.ts';
+import type { Source } from '../../../shared/console/rows.ts';
+import type { Engine } from '../engine.ts';
+
+const PIECE_CHARACTERS = 512 * 1024;
+const REPORTS_KEPT = 4;
+
+/** Work that spans several calls on one link, and ends with it. */
+export class Errands {
+  readonly #engine: Engine;
+  readonly #reports = new Map<string, Iterator<string>>();
+  #signingIn = new AbortController();
+  #signIn: { source: NewSource; token: Promise<string> } | undefined;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  async beginSignIn({ source, flow }: Params<'beginSignIn'>): Promise<Result<'beginSignIn'>> {
+    this.cancelSignIn();
+    const { signal } = this.#signingIn;
+    const { beginSignIn } = await import('../sources/authority/sign-in.ts');
+    const { prompt, token } = await beginSignIn(
+      await this.#engine.sources.connectionFor(source),
+      flow,
+      signal,
+    );
+    signal.throwIfAborted();
+    this.#signIn = { source, token };
+    return prompt;
+  }
+
+  async finishSignIn(): Promise<Source> {
+    if (!this.#signIn) throw new Error('No sign-in is under way. Begin again.');
+    const { source, token } = this.#signIn;
+    this.#signIn = undefined;
+    return this.#engine.addSource({ ...source, token: await token });
+  }
+
+  cancelSignIn(): void {
+    this.#signingIn.abort(new Error('The sign-in was cancelled.'));
+    this.#signingIn = new AbortController();
+    this.#signIn = undefined;
+  }
+
+  async report(params: Params<'report'>): Promise<Result<'report'>> {
+    const { reportOn } = await import('../reports.ts');
+    const { pieces, ...made } = await reportOn(this.#engine, params);
+    const id = randomUUID();
+    this.#reports.set(id, pieces[Symbol.iterator]());
+    for (const unread of [...this.#reports.keys()].slice(0, -REPORTS_KEPT)) this.#reports.delete(unread);
+    return { id, ...made };
+  }
+
+  readReport(id: string): Result<'readReport'> {
+    const pieces = this.#reports.get(id);
+    if (!pieces) throw new Error('The report was cut off, because the engine restarted. Make it again.');
+    let text = '';
+    while (text.length < PIECE_CHARACTERS) {
+      const piece = pieces.next();
+      if (piece.done) return { text, done: this.#reports.delete(id) };
+      text += piece.value;
+    }
+    return { text, done: false };
+  }
+}

@@ -1,0 +1,152 @@
+import { EventEmitter } from 'node:events';
+import type { Notice } from '../../shared/console/contract.ts';
+import type { Approval, Source } from '../../shared/console/rows.ts';
+import { safeLine } from '../../shared/console/untrusted-text.ts';
+import { formatCount } from '../../shared/console/wording.ts';
+import type { Cache } from './cache/cache.ts';
+import { warn } from './errors.ts';
+import type { Outbox } from './outbox/outbox.ts';
+import type { Sources } from './sources/sources.ts';
+
+/** What arrives within this time makes one notice. */
+const BURST_MS = 1000;
+/** The same kind of notice is not given again sooner: what comes meanwhile is grouped. */
+const QUIET_MS = 10_000;
+const NEAR_DEADLINE_MS = 5 * 60_000;
+const OVERDUE_MS = 2 * 60_000;
+const SILENT_MS = 30_000;
+const NAMES_SHOWN = 3;
+const NAME_LENGTH = 60;
+
+const KINDS = {
+  waiting: {
+    one: 'A request waits for a decision',
+    many: 'requests wait for a decision',
+    screen: 'approvals',
+  },
+  deadline: {
+    one: 'A request is about to expire',
+    many: 'requests are about to expire',
+    screen: 'approvals',
+  },
+  overdue: {
+    one: 'A stop is still not contained',
+    many: 'stops are still not contained',
+    screen: 'incidents',
+  },
+  silent: { one: 'A source has gone silent', many: 'sources have gone silent', screen: 'sources' },
+};
+type Kind = keyof typeof KINDS;
+
+/** `name` is that of an agent or a source. A question or its arguments may be secret, and never appear. */
+interface Matter {
+  kind: Kind;
+  id: string;
+  name: string;
+}
+
+function noticeOf(kind: Kind, matters: Matter[]): Notice {
+  const { one, many, screen } = KINDS[kind];
+  const names = [...new Set(matters.map(({ name }) => safeLine(name.slice(0, NAME_LENGTH))))];
+  const rest = names.length > NAMES_SHOWN ? ` and ${formatCount(names.length - NAMES_SHOWN)} more` : '';
+  const only = matters.length === 1 ? matters[0] : undefined;
+  return {
+    type: 'notice',
+    title: only ? one : `${formatCount(matters.length)} ${many}`,
+    body: names.slice(0, NAMES_SHOWN).join(', ') + rest,
+    route:
+      only && kind !== 'silent' ? `#/${screen}/${encodeURIComponent(only.id.toWellFormed())}` : `#/${screen}`,
+  };
+}
+
+/** Says once when something begins to need a person. It does no work while nobody listens. */
+export class Notices extends EventEmitter<{ notice: [Notice] }> {
+  readonly #cache: Cache;
+  readonly #outbox: Outbox;
+  readonly #sources: Sources;
+  /** By source, once it has been read whole. What was there by then is no news. */
+  readonly #told = new Map<string, Set<string>>();
+  readonly #quietUntil = new Map<Kind, number>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(cache: Cache, outbox: Outbox, sources: Sources) {
+    super();
+    this.setMaxListeners(0);
+    this.#cache = cache;
+    this.#outbox = outbox;
+    this.#sources = sources;
+  }
+
+  /** Call it whenever something may have changed. */
+  readonly review = (): void => {
+    if (this.listenerCount('notice') === 0) return this.#told.clear();
+    const firstRead = ({ id, freshAt }: Source): boolean => (freshAt !== null) !== this.#told.has(id);
+    // Outside the caller's transaction.
+    if (this.#sources.rows().some(firstRead)) queueMicrotask(() => this.#tell());
+    else this.#timer ??= setTimeout(() => this.#tell(), BURST_MS);
+  };
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.removeAllListeners();
+  }
+
+  #tell(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.listenerCount('notice') === 0) return;
+    try {
+      const news = this.#sources.rows().flatMap((source) => this.#news(source));
+      for (const [kind, matters] of Map.groupBy(news, (matter) => matter.kind)) {
+        this.#quietUntil.set(kind, performance.now() + QUIET_MS);
+        this.emit('notice', noticeOf(kind, matters));
+      }
+    } catch (error) {
+      warn(error);
+    }
+  }
+
+  #news(source: Source): Matter[] {
+    const before = this.#told.get(source.id);
+    this.#told.delete(source.id);
+    if (source.freshAt === null) return [];
+    const keyOf = ({ kind, id }: Matter): string => `${kind} ${id}`;
+    const isNew = (matter: Matter): boolean => before?.has(keyOf(matter)) === false;
+    const mustWait = (matter: Matter): boolean =>
+      isNew(matter) && performance.now() < (this.#quietUntil.get(matter.kind) ?? 0);
+    const matters = this.#matters(source).filter((matter) => !mustWait(matter));
+    this.#told.set(source.id, new Set(matters.map(keyOf)));
+    const decided = ({ id }: Matter): boolean => this.#outbox.decisionOn(id) !== undefined;
+    return matters.filter((matter) => isNew(matter) && !decided(matter));
+  }
+
+  #matters({ id: sourceId, name, health, downSince, clockOffset, can }: Source): Matter[] {
+    const { sql } = this.#cache;
+    const now = Date.now() + clockOffset;
+    const requests = sql.all<Matter & Pick<Approval, 'askedAt' | 'deadline'>>(
+      `SELECT 'waiting' AS kind, id, row ->> 'agent' AS name, row ->> 'askedAt' AS askedAt, row ->> 'deadline' AS deadline
+       FROM approvals WHERE open AND source_id = ?`,
+      sourceId,
+    );
+    const waiting = can.includes('approve') ? requests : [];
+    const nearing = waiting.filter(
+      ({ askedAt, deadline }) =>
+        deadline !== null &&
+        now < deadline &&
+        deadline - now < Math.min(NEAR_DEADLINE_MS, (deadline - askedAt) / 2),
+    );
+    const overdue = sql.all<Matter>(
+      `SELECT 'overdue' AS kind, id, row ->> 'agent' AS name FROM operations
+       WHERE row ->> 'verdict' = 'stopping' AND source_id = ? AND row ->> '$.stop.at' < ?`,
+      sourceId,
+      now - OVERDUE_MS,
+    );
+    const silent = health !== 'live' && downSince !== null && Date.now() - downSince > SILENT_MS;
+    return [
+      ...waiting,
+      ...nearing.map((matter): Matter => ({ ...matter, kind: 'deadline' })),
+      ...overdue,
+      ...(silent ? [{ kind: 'silent' as const, id: sourceId, name }] : []),
+    ];
+  }
+}

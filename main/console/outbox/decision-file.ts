@@ -1,0 +1,106 @@
+import { hash } from 'node:crypto';
+import * as z from 'zod';
+import { action, MAX_ACTIONS_AT_ONCE } from '../../../shared/console/actions.ts';
+import type { DecisionAction } from '../../../shared/console/actions.ts';
+import type { Result } from '../../../shared/console/contract.ts';
+import type { OutboxRow } from '../../../shared/console/rows.ts';
+import { safeJson } from '../../../shared/console/untrusted-text.ts';
+import { formatCount } from '../../../shared/console/wording.ts';
+import { person } from '../../../shared/protocol/fields.ts';
+import { draft, draftOn } from './drafts.ts';
+import type { Draft, Outbox } from './outbox.ts';
+import { grants, HOUR_MS } from './outbox.ts';
+import type { RecorderParts } from './recorder.ts';
+import { submit } from './recorder.ts';
+import { readSigned } from './signed.ts';
+
+const FORMAT = 'belay-decisions/1';
+
+/** Only `signed` is believed. `lapsesAfterMs` can make the importer stricter, and no more. */
+const carried = z.object({ signed: z.string(), by: person, lapsesAfterMs: z.int().positive().optional() });
+const decisionFile = z.object({
+  format: z.literal(FORMAT),
+  decisions: z.array(carried).max(MAX_ACTIONS_AT_ONCE),
+});
+type Carried = z.output<typeof carried> & { said: ReturnType<typeof readSigned>; decided: DecisionAction };
+
+export function exportDecisions(outbox: Outbox, ids: string[] | undefined): Result<'exportDecisions'> {
+  const entries = outbox.sql.transaction(() => {
+    const all = outbox.handOut(ids);
+    if (all.length <= MAX_ACTIONS_AT_ONCE) return all;
+    throw new Error(
+      `A file holds at most ${formatCount(MAX_ACTIONS_AT_ONCE)} decisions. Choose some of them.`,
+    );
+  });
+  if (entries.length === 0)
+    throw new Error(
+      'No signed decision is waiting to be sent. Only those for an authority can go in a file.',
+    );
+  const lines = entries.map(({ row: { by, kind, createdAt, lapsesAt }, target: { id, signed } }) =>
+    safeJson({ request: id, answer: kind, by, lapsesAfterMs: lapsesAt && lapsesAt - createdAt, signed }),
+  );
+  return {
+    text: `{"format":"${FORMAT}","decisions":[\n${lines.join(',\n')}\n]}\n`,
+    rows: entries.map(({ row }) => row),
+  };
+}
+
+function readFile(text: string): Carried[] {
+  try {
+    // Trimming also drops a byte order mark.
+    return decisionFile.parse(JSON.parse(text.trim())).decisions.map((each) => {
+      const said = readSigned(each.signed);
+      return {
+        ...each,
+        said,
+        decided: action.parse({ ...said, kind: said.answer, requestId: said.request }) as DecisionAction,
+      };
+    });
+  } catch {
+    throw new Error('That is not a whole file of exported decisions. Nothing was imported. Export it again.');
+  }
+}
+
+function importedDraft({ cache, sources, settings }: RecorderParts, id: string, each: Carried): Draft {
+  const { signed, said, decided, by, lapsesAfterMs = Infinity } = each;
+  const source = sources
+    .all()
+    .find(({ config }) => config.kind === 'authority' && config.fingerprint === said.aud)?.row;
+  if (!source)
+    throw new Error(
+      'The file has decisions for an authority that is not a source here. Nothing was imported. Add it first.',
+    );
+  const approval = cache.row('approvals', said.request);
+  const sketch =
+    approval?.sourceId === source.id
+      ? draftOn(cache, approval, id, decided)
+      : draft(id, decided, { sourceId: source.id, operationId: null }, `The request ${said.request}`, {
+          id: said.request,
+        });
+  const createdAt = said.decidedAt - source.clockOffset;
+  const lapsesAt = grants(decided)
+    ? createdAt + Math.min(lapsesAfterMs, settings.device().lapseHours * HOUR_MS)
+    : undefined;
+  return {
+    ...sketch,
+    by,
+    createdAt,
+    lapsesAt,
+    file: 'imported',
+    target: { ...sketch.target, signed, signer: said.device },
+  };
+}
+
+/** A decision that is here already keeps its row, unless that was refused or withdrawn. */
+export function importDecisions(parts: RecorderParts, text: string): OutboxRow[] {
+  const drafts = new Map<string, Draft>();
+  const ids = readFile(text).map((each) => {
+    const earlier = parts.outbox.carrying(each.said.request, each.signed);
+    const standing = earlier.find(({ state }) => state !== 'refused' && state !== 'withdrawn');
+    const id = standing?.id ?? `file-${hash('sha256', each.signed).slice(0, 24)}-${earlier.length}`;
+    if (!standing) drafts.set(id, importedDraft(parts, id, each));
+    return id;
+  });
+  submit(parts, [...drafts.values()]);
+  return [...new Set(ids)].map((id) => parts.outbox.known(id));
+}

@@ -1,0 +1,85 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Action, DecisionAction } from '../../../shared/console/actions.ts';
+import type { OutboxRow } from '../../../shared/console/rows.ts';
+import { accountName } from '../../platform/account.ts';
+import type { Clock } from '../../platform/clock.ts';
+import type { Cache } from '../cache/cache.ts';
+import type { Runner } from '../sources/runner.ts';
+import type { Settings } from '../sources/settings.ts';
+import type { Sources } from '../sources/sources.ts';
+import type { Sketch } from './drafts.ts';
+import { draftsFor } from './drafts.ts';
+import type { Draft, Outbox, Target } from './outbox.ts';
+import { grants, HOUR_MS } from './outbox.ts';
+
+export interface Order {
+  id: string;
+  action: Action;
+}
+
+export interface RecorderParts {
+  cache: Cache;
+  outbox: Outbox;
+  sources: Sources;
+  settings: Settings;
+  clock: Clock;
+}
+
+function isRecorded(outbox: Outbox, { id, action }: Order): boolean {
+  const earlier = outbox.row(id);
+  if (!earlier || isDeepStrictEqual(earlier.action, JSON.parse(JSON.stringify(action))))
+    return Boolean(earlier);
+  throw new Error(`The outbox already has a different action with the id ${id}.`);
+}
+
+async function signature(
+  runner: Runner,
+  decision: DecisionAction,
+  now: number,
+): Promise<Pick<Target, 'signed' | 'signer'>> {
+  const { name, device, secrets, clockOffset } = runner.row;
+  if (!secrets.includes('token')) throw new Error(`You have signed out of ${name}. Sign in, then decide.`);
+  if (device?.revoked)
+    throw new Error(`${name} has revoked this device's key. Enrol a new one, then decide.`);
+  return (await runner.authority()).sign(decision, runner.config.fingerprint, now + clockOffset);
+}
+
+async function complete({ sources, settings, clock }: RecorderParts, sketch: Sketch): Promise<Draft> {
+  const { action, sourceId, state, target } = sketch;
+  const createdAt = clock.now();
+  const runner = sources.get(sourceId);
+  const signs = runner.config.kind === 'authority' && state === 'queued' && 'requestId' in action;
+  return {
+    ...sketch,
+    by: runner.row.identity?.name ?? accountName(),
+    createdAt,
+    lapsesAt: grants(action) ? createdAt + settings.device().lapseHours * HOUR_MS : undefined,
+    target: { ...target, ...(signs && (await signature(runner, action, createdAt))) },
+  };
+}
+
+/** Commits drafts, then starts sending them. */
+export function submit({ outbox, sources }: RecorderParts, drafts: Draft[]): void {
+  const runners = new Set(drafts.map(({ sourceId }) => sources.get(sourceId)));
+  outbox.add(drafts);
+  for (const runner of runners) runner.sender.pump();
+}
+
+/** Records all the actions in one commit, or none. An action that is already there is left as it is. */
+export async function record(parts: RecorderParts, orders: Order[]): Promise<OutboxRow[]> {
+  const { cache, outbox } = parts;
+  if (new Set(orders.map(({ id }) => id)).size < orders.length)
+    throw new Error('Two of the actions have the same id.');
+  const drafted = new Map<Order, Draft[]>();
+  for (const order of orders) {
+    if (isRecorded(outbox, order)) continue;
+    const sketches = draftsFor(cache, order.id, order.action);
+    drafted.set(order, await Promise.all(sketches.map((sketch) => complete(parts, sketch))));
+  }
+  // The same call may have come again while this one was signing.
+  submit(
+    parts,
+    [...drafted].flatMap(([order, drafts]) => (isRecorded(outbox, order) ? [] : drafts)),
+  );
+  return orders.map(({ id }) => outbox.known(id));
+}

@@ -1,0 +1,135 @@
+import pLimit from 'p-limit';
+import type { Params, ReportSubject, Result } from '../../shared/console/contract.ts';
+import type { TreeNode } from '../../shared/console/rows.ts';
+import { logToOcsf } from '../audit/ocsf.ts';
+import type { FetchedRecord } from '../audit/pins.ts';
+import { FORMATS, renderReport } from '../audit/render.ts';
+import type { Observed, Subject } from '../audit/report-file.ts';
+import type { ReportInput } from '../audit/report.ts';
+import { makeReport } from '../audit/report.ts';
+import { readRecord } from '../client/read-record.ts';
+import type { RecorderParts } from './outbox/recorder.ts';
+import { inTreeOrder } from './reader.ts';
+import type { Runner } from './sources/runner.ts';
+
+const RECORDS_AT_ONCE = 4;
+
+type Parts = Pick<RecorderParts, 'cache' | 'outbox' | 'sources'>;
+export type MadeReport = Omit<Result<'report'>, 'id'> & { pieces: Iterable<string> };
+
+interface Scope {
+  subject: Subject;
+  runner: Runner;
+  operationIds: string[];
+  /** Its tasks on plain servers. */
+  reported: TreeNode[];
+}
+
+async function fetchRecord(runner: Runner, id: string): Promise<FetchedRecord> {
+  const { access } = await runner.authority();
+  return readRecord(access.client, { bearer: access.bearer, id }).catch((error: unknown) => {
+    throw new Error(
+      `A report needs the signed record from ${runner.config.name}. ${access.troubleOf(error).message}`,
+    );
+  });
+}
+
+async function signedPart({ runner, operationIds }: Scope): Promise<ReportInput['authority']> {
+  if (runner.config.kind !== 'authority') return undefined;
+  const { access } = await runner.authority();
+  const pin = runner.pin.asPin(runner.config.name, operationIds);
+  const limit = pLimit(RECORDS_AT_ONCE);
+  const records = await limit.map(operationIds, (id) => fetchRecord(runner, id));
+  const served = await limit.map(operationIds, (id) => access.call('access', undefined, { id }));
+  const directory =
+    runner.row.identity?.role === 'owner' ? undefined : await fetchRecord(runner, 'directory');
+  return { pin, records, access: served.flat(), directory };
+}
+
+function operationScope({ cache, sources }: Parts, named: string): Scope {
+  const operation = cache.row('operations', cache.row('nodes', named)?.operationId ?? named);
+  // An authority may still have an operation that has left the cache.
+  const [only, ...others] = sources.all().filter(({ config }) => config.kind === 'authority');
+  const runner = operation ? sources.get(operation.sourceId) : others.length === 0 && only;
+  if (!runner) throw new Error(`${named} is not in the cache. Sync, then try again.`);
+  const id = operation?.id ?? named;
+  return { subject: { operation: id }, runner, operationIds: [id], reported: cache.reportedIn(id) };
+}
+
+async function agentScope(
+  { cache, sources }: Parts,
+  { sourceId, agent, since }: Extract<ReportSubject, { agent: string }>,
+): Promise<Scope> {
+  const runner = sources.get(sourceId);
+  const held = new Map<string, Set<string>>();
+  if (runner.config.kind === 'authority') {
+    const { operations } = await (await runner.authority()).access.call('exposure', { since }, { id: agent });
+    for (const { id, nodeIds } of operations) held.set(id, new Set(nodeIds));
+  } else {
+    const own = cache
+      .fromSource('nodes', sourceId)
+      .filter((node) => node.agent === agent && node.updatedAt >= since);
+    for (const [id, nodes] of Map.groupBy(own, (node) => node.operationId))
+      held.set(id, new Set(nodes.map((node) => node.id)));
+  }
+  const reported = [...held].flatMap(([id, tops]) =>
+    cache.reportedIn(id).filter((node) => cache.path(node.id, id).some((above) => tops.has(above))),
+  );
+  return { subject: { agent, since }, runner, operationIds: [...held.keys()], reported };
+}
+
+function observedPart({ cache, sources }: Parts, { reported, runner }: Scope): Observed[] {
+  const bySource = Map.groupBy(
+    inTreeOrder(reported).map(({ node }) => node),
+    (node) => node.sourceId,
+  );
+  if (runner.config.kind === 'a2a' && bySource.size === 0) bySource.set(runner.config.id, []);
+  return [...bySource].map(([sourceId, nodes]) => {
+    const { name, url, freshAt } = sources.get(sourceId).row;
+    return { source: { name, url, freshAt }, nodes, approvals: cache.approvalsOf(nodes.map(({ id }) => id)) };
+  });
+}
+
+function fileOf(
+  name: string,
+  format: Params<'report'>['format'],
+): Pick<MadeReport, 'fileName' | 'mediaType'> {
+  const { extension, mediaType } = FORMATS[format];
+  return { fileName: `belay-${name.replaceAll(/[^\w.-]+/g, '-').slice(0, 80)}.${extension}`, mediaType };
+}
+
+export async function reportOn(parts: Parts, { subject, format }: Params<'report'>): Promise<MadeReport> {
+  if ('log' in subject) {
+    if (format !== 'ocsf') throw new Error(`The ${subject.log} can be exported only as ocsf.`);
+    const runner = parts.sources.get(subject.sourceId);
+    const pieces = await logToOcsf(
+      await fetchRecord(runner, subject.log),
+      runner.pin.asPin(runner.config.name),
+    );
+    return { ...fileOf(subject.log, format), conflicts: [], pieces };
+  }
+  const scope =
+    'agent' in subject ? await agentScope(parts, subject) : operationScope(parts, subject.operation);
+  const operationIds = new Set<string | null>(scope.operationIds);
+  const actions = parts.outbox
+    .all()
+    .filter(({ operationId, action }) =>
+      action.kind === 'quarantine'
+        ? 'agent' in subject && action.agent === subject.agent && action.sourceId === subject.sourceId
+        : operationIds.has(operationId),
+    );
+  const authority = await signedPart(scope);
+  const report = await makeReport({
+    subject: scope.subject,
+    madeAt: Date.now(),
+    authority,
+    observed: observedPart(parts, scope),
+    actions,
+  });
+  const name = 'agent' in scope.subject ? scope.subject.agent : scope.subject.operation;
+  return {
+    ...fileOf(name, format),
+    conflicts: report.file.unsigned.conflicts,
+    pieces: renderReport(report, format),
+  };
+}

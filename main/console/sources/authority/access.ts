@@ -1,0 +1,70 @@
+import { Agent } from 'undici';
+import type { BodyInput, CallName, Reply } from '../../../../shared/protocol/routes.ts';
+import { secureContextOf } from '../../../a2a/network.ts';
+import type { CallOptions } from '../../../client/authority-client.ts';
+import { AuthorityClient, AuthorityRefusal } from '../../../client/authority-client.ts';
+import { messageOf } from '../../errors.ts';
+import type { Connection } from '../source.ts';
+import { SourceTrouble } from '../source.ts';
+
+export function clientFor({ url, settings: { ca } }: Pick<Connection, 'url' | 'settings'>): AuthorityClient {
+  const secureContext = secureContextOf({ settings: { url, ca: ca?.trim() }, secrets: {} });
+  return new AuthorityClient(url, new Agent({ connect: { secureContext } }));
+}
+
+export function refusedAs(error: unknown, code: AuthorityRefusal['problem']['code']): boolean {
+  return error instanceof AuthorityRefusal && error.problem.code === code;
+}
+
+/** Calls to one authority under this console's token. */
+export class Access {
+  readonly client: AuthorityClient;
+  readonly #url: string;
+  readonly #token: string | undefined;
+
+  constructor(connection: Connection) {
+    this.client = clientFor(connection);
+    this.#url = connection.url;
+    this.#token = connection.secrets.token;
+  }
+
+  get bearer(): string {
+    if (this.#token) return this.#token;
+    throw new SourceTrouble('signed-out', 'You have signed out. Sign in again, or give it a new token.');
+  }
+
+  /** Fails with a `SourceTrouble`, whose cause may be the authority's refusal. */
+  async call<Name extends CallName>(
+    name: Name,
+    body: BodyInput<Name>,
+    options: Omit<CallOptions, 'bearer'> = {},
+  ): Promise<Reply<Name>> {
+    try {
+      return await this.client.call(name, body, { ...options, bearer: this.bearer });
+    } catch (error) {
+      throw Object.assign(this.troubleOf(error), { cause: error });
+    }
+  }
+
+  /** Whether a call that failed could succeed later, or for another person. */
+  mayPass({ cause }: Error): boolean {
+    if (!(cause instanceof AuthorityRefusal)) return true;
+    return cause.problem.retryable || refusedAs(cause, 'unauthenticated') || refusedAs(cause, 'forbidden');
+  }
+
+  troubleOf(error: unknown): SourceTrouble {
+    if (error instanceof SourceTrouble) return error;
+    if (refusedAs(error, 'unauthenticated'))
+      return new SourceTrouble(
+        'signed-out',
+        'Its sign-in has expired or was revoked. Sign in again, or give it a new token.',
+      );
+    if (error instanceof AuthorityRefusal) return new SourceTrouble('failing', error.message);
+    if (error instanceof SyntaxError || (error instanceof Error && error.name === 'ZodError'))
+      return new SourceTrouble(
+        'failing',
+        'Its answer cannot be read. Check that it runs the same version of Belay.',
+      );
+    return new SourceTrouble('offline', `Cannot reach ${this.#url}: ${messageOf(error)}`);
+  }
+}

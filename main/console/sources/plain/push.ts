@@ -1,0 +1,47 @@
+import type { A2aClient } from '../../../a2a/client.ts';
+import { messageOf } from '../../errors.ts';
+import type { SourceContext } from '../source.ts';
+
+const RETRY_AFTER_MS = 30_000;
+
+/** Asks a server to tell an authority when a followed task changes. Polling goes on regardless. */
+export class PushRegistrations {
+  /** Why push does not work, for the source's notice. */
+  trouble: string | undefined;
+  readonly #context: SourceContext;
+  readonly #client: A2aClient;
+  readonly #tried = new Set<string>();
+  #busy = false;
+  #retryAt = Infinity;
+
+  constructor(context: SourceContext, client: A2aClient) {
+    this.#context = context;
+    this.#client = client;
+    if (context.settings.pushVia && !client.card.capabilities?.pushNotifications)
+      this.trouble = 'This server does not offer push notifications.';
+  }
+
+  async register(taskIds: string[], signal: AbortSignal): Promise<void> {
+    if (this.#busy || !this.#context.settings.pushVia || !this.#client.card.capabilities?.pushNotifications)
+      return;
+    if (performance.now() > this.#retryAt) {
+      this.#tried.clear();
+      this.#retryAt = Infinity;
+      this.trouble = undefined;
+    }
+    this.#busy = true;
+    for (const taskId of taskIds)
+      if (!this.#tried.has(taskId) && !signal.aborted) await this.#registerOne(taskId, signal);
+    this.#busy = false;
+  }
+
+  async #registerOne(taskId: string, signal: AbortSignal): Promise<void> {
+    this.#tried.add(taskId);
+    try {
+      await this.#client.registerPush(taskId, await this.#context.pushTarget(taskId, signal), { signal });
+    } catch (error) {
+      this.trouble = `Push notifications could not be set up: ${messageOf(error)}`;
+      this.#retryAt = performance.now() + RETRY_AFTER_MS;
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import pLimit from 'p-limit';
+import type { Result } from '../../../shared/console/contract.ts';
+import type { TreeNode } from '../../../shared/console/rows.ts';
+import type { CacheWriter } from '../cache/cache-writer.ts';
+import type { Cache } from '../cache/cache.ts';
+import { warn } from '../errors.ts';
+import type { Source } from './source.ts';
+
+const READS_AT_ONCE = 4;
+const RETRY_AFTER_MS = 30_000;
+
+/** Reads one source's transcripts into the cache: ahead for each waiting request, else on demand. */
+export class Transcripts {
+  readonly #sourceId: string;
+  readonly #cache: Cache;
+  readonly #writer: CacheWriter;
+  readonly #source: () => Promise<Source>;
+  readonly #closed = new AbortController();
+  readonly #failed = new Set<string>();
+  #failedAt = 0;
+  #pass: Promise<void> = Promise.resolve();
+  #passWaiting = false;
+
+  constructor(
+    sourceId: string,
+    { cache, writer }: { cache: Cache; writer: CacheWriter },
+    source: () => Promise<Source>,
+  ) {
+    this.#sourceId = sourceId;
+    this.#cache = cache;
+    this.#writer = writer;
+    this.#source = source;
+  }
+
+  /** `id` is that of the node, or of the request that it is read for. */
+  async read(id: string, node: Pick<TreeNode, 'id' | 'taskId'>): Promise<Result<'transcript'>> {
+    const { signal } = this.#closed;
+    signal.throwIfAborted();
+    const transcript = {
+      ...(await (await this.#source()).transcript(node, AbortSignal.any([signal]))),
+      fetchedAt: Date.now(),
+    };
+    signal.throwIfAborted();
+    this.#writer.saveTranscript(id, { id: node.id, sourceId: this.#sourceId }, transcript);
+    return transcript;
+  }
+
+  /** Resolves when each request that waits now has been tried. One that failed lately needs `insist`. */
+  fetchAhead(insist = false): Promise<void> {
+    if (insist || performance.now() - this.#failedAt > RETRY_AFTER_MS) this.#failed.clear();
+    if (!this.#passWaiting) this.#pass = this.#pass.then(() => this.#readWaiting()).catch(warn);
+    this.#passWaiting = true;
+    return this.#pass;
+  }
+
+  close(): void {
+    this.#closed.abort();
+  }
+
+  async #readWaiting(): Promise<void> {
+    this.#passWaiting = false;
+    if (this.#closed.signal.aborted) return;
+    const unread = this.#cache.notReadyOffline(this.#sourceId).filter(({ id }) => !this.#failed.has(id));
+    await pLimit(READS_AT_ONCE).map(unread, ({ id, nodeId, taskId }) =>
+      this.read(id, { id: nodeId, taskId }).catch(() => {
+        this.#failed.add(id);
+        this.#failedAt = performance.now();
+      }),
+    );
+  }
+}
