@@ -3,7 +3,8 @@ import { subtree } from '../../../shared/record/state.ts';
 import type { Node, Stop } from '../../../shared/record/state.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 
-const NODES_PER_COMMIT = 2000;
+/** About a millisecond's work, which is what a check may have to wait behind. */
+const NODES_PER_COMMIT = 256;
 
 /** Logs what a stop means for each node under it, a part at a time, so that other writes get through. */
 export async function sweepStop(ledger: Ledger, top: Node, stop: Stop): Promise<void> {

@@ -35,6 +35,7 @@ interface Parts {
   leases: Leases;
   reports: Reports;
   compensate(order: CompensateOrder): Promise<void>;
+  takeTurn(): Promise<void>;
   warn(message: string): void;
 }
 
@@ -97,9 +98,11 @@ export class Control {
 
   /** Every signal aborts before any task store is touched. */
   #stop(orders: StopOrder[]): void {
-    const stops = new Map(
-      orders.map(({ id, reason }) => [id, new GuardError('stopped', `Stopped: ${reason}`)]),
-    );
+    const stops = new Map<string, GuardError>();
+    for (const [reason, alike] of Map.groupBy(orders, (order) => order.reason)) {
+      const error = new GuardError('stopped', `Stopped: ${reason}`);
+      for (const { id } of alike) stops.set(id, error);
+    }
     const batch = { at: performance.now(), stops };
     this.#recentStops.add(batch);
     setTimeout(() => this.#recentStops.delete(batch), REMEMBER_STOPS_MS).unref();
@@ -116,6 +119,7 @@ export class Control {
 
   async #cancel(order: StopOrder, wasRunning: boolean): Promise<void> {
     const { reports } = this.#parts;
+    await this.#parts.takeTurn();
     const outcome = await this.#adapter.cancel(order);
     if (outcome || wasRunning) return reports.cancelled(order.id, outcome ?? { outcome: 'acknowledged' });
     // An order that is still being repeated has been answered by no other process.

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import * as field from '../../../shared/protocol/fields.ts';
 import type { BodyInput, Reply, Run as Admission } from '../../../shared/protocol/routes.ts';
 import type { Transcript } from '../../../shared/protocol/rows.ts';
@@ -17,6 +18,7 @@ import type { Work } from './tickets.ts';
 
 /** How long new work waits for an authority that does not answer, and closing for runs to return. */
 const PATIENCE_MS = 5000;
+const TASKS_PER_TURN = 8;
 
 export interface GuardOptions {
   /** The authority's URL, or its replicas' URLs with commas between. */
@@ -59,6 +61,7 @@ export class Guard {
   readonly #leases: Leases;
   readonly #reports: Reports;
   readonly #closing = new AbortController();
+  readonly #turns = pLimit(TASKS_PER_TURN);
   #control: Control | undefined;
 
   constructor(options: GuardOptions) {
@@ -83,6 +86,12 @@ export class Guard {
     return this.#control?.connected ?? false;
   }
 
+  /**
+   * Await this before touching a task store after a stop. It lets a few tasks through in each turn of the event
+   * loop, so that in a large stop the orders still come in and the confirmations still go out.
+   */
+  readonly takeTurn = (): Promise<void> => this.#turns(() => setImmediate());
+
   /** Opens the control stream. */
   attach(adapter: Adapter): void {
     if (this.#control) throw new Error('A guard serves one request handler. Share that between transports.');
@@ -91,6 +100,7 @@ export class Guard {
       key: this.#key,
       leases: this.#leases,
       reports: this.#reports,
+      takeTurn: this.takeTurn,
     };
     this.#control = new Control(
       { ...parts, warn: this.warn, compensate: (order) => this.#undo(order) },
@@ -176,7 +186,7 @@ export class Guard {
     lease.isLive();
     const release = (): void => {
       this.#leases.remove(lease);
-      lease.end(new GuardError('finished', 'This run has returned.'));
+      if (!lease.signal.aborted) lease.end(new GuardError('finished', 'This run has returned.'));
     };
     return {
       run: new Run(this.#connection, lease, admission),

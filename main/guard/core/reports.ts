@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { MAX_BATCH } from '../../../shared/protocol/fields.ts';
 import type { Body } from '../../../shared/protocol/routes.ts';
 import type { RunEnding } from '../../../shared/record/facts.ts';
@@ -7,7 +7,6 @@ import { messageOf } from './errors.ts';
 
 /** Half of what a report may hold of each kind, which keeps a full one under the size limit too. */
 export const BATCH = MAX_BATCH / 2;
-const GATHER_MS = 10;
 
 type Finish = Body<'report'>['finish'][number];
 type Cancelled = Body<'report'>['cancelled'][number];
@@ -45,7 +44,7 @@ export class Reports {
   async #drain(): Promise<void> {
     let failures = 0;
     do {
-      await (failures > 0 ? this.#connection.pause(failures) : sleep(GATHER_MS));
+      await (failures > 0 ? this.#connection.pause(failures) : setImmediate());
       const cancelled = [...this.#cancelled.values()].slice(0, BATCH);
       for (const { id } of cancelled) this.#cancelled.delete(id);
       const unsaved = await this.#send(this.#finishes.splice(0, BATCH), cancelled);

@@ -10,7 +10,7 @@ import type {
 import type { RunEnding } from '../../../shared/record/facts.ts';
 import { hasCode, messageOf } from '../core/errors.ts';
 import type { GuardError } from '../core/errors.ts';
-import type { OpenRun } from '../core/guard.ts';
+import type { Guard, OpenRun } from '../core/guard.ts';
 import type { Run } from '../core/run.ts';
 import { agentMessage, isParked, notedStatus, schemaOf, textOf, withNote } from './extension.ts';
 import type { Note } from './extension.ts';
@@ -60,24 +60,21 @@ export class Execution {
   readonly #request: RequestContext;
   readonly #bus: ExecutionEventBus;
   readonly #open: OpenRun;
-  readonly #warn: (message: string) => void;
+  readonly #guard: Guard;
   readonly #keeper: TranscriptKeeper;
   readonly #innerBus = new DefaultExecutionEventBus();
   /** Events wait here, in order, while a question is being registered. */
   #passing: Promise<void> = Promise.resolve();
+  /** Settles once callers have been told of a cancellation. */
+  #telling: Promise<void> | undefined;
   #announced = false;
   #state: TaskState | undefined;
 
-  constructor(
-    request: RequestContext,
-    bus: ExecutionEventBus,
-    open: OpenRun,
-    warn: (message: string) => void,
-  ) {
+  constructor(request: RequestContext, bus: ExecutionEventBus, open: OpenRun, guard: Guard) {
     this.#request = Object.assign(request, { [RUN]: open.run });
     this.#bus = bus;
     this.#open = open;
-    this.#warn = warn;
+    this.#guard = guard;
     this.#keeper = new TranscriptKeeper(request);
     this.#innerBus.on('event', (event) => this.#enqueue(() => this.#pass(event)));
     this.#innerBus.on('finished', () => this.#enqueue(() => this.#passFinished()));
@@ -120,6 +117,7 @@ export class Execution {
     if (this.isParked && hasCode(signal.reason, 'stopped', 'expired', 'quarantined')) cancel();
     const ending = this.#ending();
     this.#open.finish(ending);
+    await this.#telling;
     return ending;
   }
 
@@ -137,23 +135,31 @@ export class Execution {
   /** The executor's own `cancelTask` is called too, since existing code knows no signal. */
   async #cancel(executor: AgentExecutor): Promise<void> {
     const { code, message } = this.#open.run.signal.reason as GuardError;
-    this.#set(TaskState.TASK_STATE_CANCELED, message, { code });
+    if (!isOver(this.#state)) {
+      this.#state = TaskState.TASK_STATE_CANCELED;
+      const tell = (): void => this.#publish(TaskState.TASK_STATE_CANCELED, message, { code });
+      this.#telling = this.#guard.takeTurn().then(tell);
+    }
     try {
       await executor.cancelTask(this.#request.taskId, this.#innerBus);
     } catch (error) {
-      this.#warn(`The executor did not cancel task ${this.#request.taskId}: ${messageOf(error)}`);
+      this.#guard.warn(`The executor did not cancel task ${this.#request.taskId}: ${messageOf(error)}`);
     }
   }
 
   #set(state: TaskState, text: string, note: Note): void {
     if (isOver(this.#state)) return;
+    this.#state = state;
+    this.#publish(state, text, note);
+  }
+
+  #publish(state: TaskState, text: string, note: Note): void {
     publishStatus(this.#request, this.#bus, notedStatus(this.#request, state, text, note), this.#announced);
     this.#announced = true;
-    this.#state = state;
   }
 
   #enqueue(step: () => void | Promise<void>): void {
-    this.#passing = this.#passing.then(step).catch((error: unknown) => this.#warn(messageOf(error)));
+    this.#passing = this.#passing.then(step).catch((error: unknown) => this.#guard.warn(messageOf(error)));
   }
 
   async #pass(event: AgentExecutionEvent): Promise<void> {
@@ -168,7 +174,9 @@ export class Execution {
   }
 
   #passFinished(): void {
-    if (!this.#open.run.awaiting) this.#bus.finished();
+    if (this.#open.run.awaiting) return;
+    if (this.#telling) this.#telling = this.#telling.then(() => this.#bus.finished());
+    else this.#bus.finished();
   }
 
   /** When the executor parks by itself, its question joins the approval queue before any caller sees it. */
@@ -190,7 +198,8 @@ export class Execution {
       const noted = { ...status, message: withNote(message, { requestId }) };
       return { ...event, data: { ...event.data, status: noted } } as AgentExecutionEvent;
     } catch (error) {
-      if (!run.signal.aborted) this.#warn(`A question did not reach the approval queue: ${messageOf(error)}`);
+      if (!run.signal.aborted)
+        this.#guard.warn(`A question did not reach the approval queue: ${messageOf(error)}`);
       return event;
     }
   }

@@ -59,7 +59,7 @@ export class GuardedExecutor implements AgentExecutor {
     if (!open) return;
     open.run.traceparent = traceparentOf(context, request.userMessage);
 
-    const execution = new Execution(request, bus, open, this.#guard.warn);
+    const execution = new Execution(request, bus, open, this.#guard);
     const executions = (this.#tasks.get(taskId)?.executions ?? new Set()).add(execution);
     const answered = noteOf(request.task).requestId;
     this.#tasks.set(taskId, { contextId, user: context.user, executions, answered });
