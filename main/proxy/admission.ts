@@ -94,8 +94,7 @@ export class Admission {
     if (isOver(state)) throw new GuardError('finished', 'The task has already ended.');
     if (readQuestion(seen)) {
       // Nobody could ever decide a question that is not in the queue.
-      if (!memory.get(task.id))
-        await this.#supervisor.watch(await this.#openRun(task, message, context), task);
+      if (!memory.get(task.id)) this.#supervisor.watch(await this.#openRun(task, message, context), task);
       throw awaitingDecision('This task', memory.get(task.id));
     }
     if (!this.#steering && (!isParked(state) || memory.get(task.id)?.admission))
@@ -108,16 +107,16 @@ export class Admission {
   #laterTurn(open: OpenRun, task: OpenTask, seen: Task): Turn {
     const { memory } = this.#parts;
     let decided = false;
-    const decide = async (arrived: boolean): Promise<void> => {
+    const decide = (arrived: boolean): void => {
       if (decided) return;
       decided = true;
       this.#busy.delete(task.id);
       if (memory.get(task.id)?.admission) return open.finish('input-required');
-      await this.#supervisor.watch(open, { ...task, answered: arrived ? occurrenceOf(seen) : undefined });
+      this.#supervisor.watch(open, { ...task, answered: arrived ? occurrenceOf(seen) : undefined });
     };
     const own = this.#supervisor.lend(open);
     const token = memory.get(task.id)?.admission?.token ?? own;
-    return { token, taken: () => decide(true), failed: () => void decide(false) };
+    return { token, taken: async () => decide(true), failed: () => decide(false) };
   }
 
   /** Frameworks that keep their state by context take an answer from any task in it. */

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { Run as Admission } from '../../shared/protocol/routes.ts';
@@ -24,7 +23,6 @@ export class Memory {
   readonly #folder: string;
   readonly #warn: (message: string) => void;
   readonly #tasks = new Map<string, OpenTask>();
-  readonly #writes = new Map<string, Promise<void>>();
 
   constructor(folder: string, warn: (message: string) => void) {
     this.#folder = folder;
@@ -48,29 +46,23 @@ export class Memory {
     return [...this.#tasks.values()];
   }
 
-  save(task: OpenTask): Promise<void> {
+  save(task: OpenTask): void {
     this.#tasks.set(task.id, task);
     const text = JSON.stringify({ ...task, headers: undefined });
-    // Not flushed: a file lost to a power cut only means that its question is asked again.
-    return this.#write(task.id, (file) => writeFileAtomic(file, text, { mode: 0o600, fsync: false }));
+    // Not flushed, so that no call waits for the disk. Losing a file never lets an answer through.
+    this.#change(task.id, (file) => writeFileAtomic.sync(file, text, { mode: 0o600, fsync: false }));
   }
 
-  async forget(taskId: string): Promise<void> {
-    if (this.#tasks.delete(taskId)) await this.#write(taskId, (file) => rm(file, { force: true }));
-  }
-
-  async flush(): Promise<void> {
-    await Promise.all(this.#writes.values());
+  forget(taskId: string): void {
+    if (this.#tasks.delete(taskId)) this.#change(taskId, (file) => rmSync(file, { force: true }));
   }
 
   /** A full disk costs the task its restart, never its supervision. */
-  async #write(taskId: string, change: (file: string) => Promise<void>): Promise<void> {
-    const file = join(this.#folder, `${createHash('sha256').update(taskId).digest('hex')}.json`);
-    const write = Promise.resolve(this.#writes.get(taskId))
-      .then(() => change(file))
-      .catch((error: unknown) => this.#warn(`Task ${taskId} could not be saved: ${messageOf(error)}`));
-    this.#writes.set(taskId, write);
-    await write;
-    if (this.#writes.get(taskId) === write) this.#writes.delete(taskId);
+  #change(taskId: string, change: (file: string) => void): void {
+    try {
+      change(join(this.#folder, `${createHash('sha256').update(taskId).digest('hex')}.json`));
+    } catch (error) {
+      this.#warn(`Task ${taskId} could not be saved: ${messageOf(error)}`);
+    }
   }
 }

@@ -34,7 +34,7 @@ export class Orders implements Adapter {
     const { outcome, detail, task: seen } = await this.#supervisor.cancel(task);
     if (outcome === 'unreachable') throw new Error(detail);
     const { memory } = this.#parts;
-    if (memory.get(task.id)?.asked && !isParked(seen?.status?.state)) await memory.forget(task.id);
+    if (memory.get(task.id)?.asked && !isParked(seen?.status?.state)) memory.forget(task.id);
     return { outcome, detail: detail.slice(0, MAX_DETAIL_LENGTH).toWellFormed() };
   }
 
@@ -56,7 +56,7 @@ export class Orders implements Adapter {
       await this.#answer(open, task, token);
     } catch (error) {
       const caveat = `The last answer did not reach the task: ${asFailure(error).message}`;
-      await this.#supervisor.watch(open, task, { caveat });
+      this.#supervisor.watch(open, task, { caveat });
     }
   }
 
@@ -81,7 +81,7 @@ export class Orders implements Adapter {
     // Whatever the task asks now goes to the queue afresh.
     if (!message) return this.#supervisor.watch(open, task);
     const answering = { ...task, answered: occurrenceOf(seen), asked: undefined, admission: open.admission };
-    await this.#parts.memory.save(answering);
+    this.#parts.memory.save(answering);
     const options = { timeoutMs: SEND_TIMEOUT_MS, signal: open.run.signal };
     try {
       await this.#supervisor.clientFor(task).send(message, token, options);
@@ -89,7 +89,7 @@ export class Orders implements Adapter {
       const { unsent, declined } = asFailure(error);
       if (unsent || declined) throw error;
     }
-    await this.#supervisor.watch(open, answering);
+    this.#supervisor.watch(open, answering);
   }
 
   async #read(task: OpenTask): Promise<Task | undefined> {

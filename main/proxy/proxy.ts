@@ -71,7 +71,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     for (const server of [front, back]) server.close().closeAllConnections();
     supervisor.close();
     await guard.close();
-    await Promise.all([memory.flush(), parts.connection.close()]);
+    await parts.connection.close();
     await Promise.all([upstream, ...peers].map((each) => each.close()));
   }
   return { url, outboundUrl, close };

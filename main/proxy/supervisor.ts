@@ -97,10 +97,11 @@ export class Supervisor {
     await this.#watches.get(taskId);
   }
 
-  /** Follows a task until it parks or ends, and then ends the run. Resolves once a restart could go on. */
-  watch(open: OpenRun, task: OpenTask, terms: WatchTerms = {}): Promise<void> {
+  /** Follows a task until it parks or ends, and then ends the run. */
+  watch(open: OpenRun, task: OpenTask, terms: WatchTerms = {}): void {
     const { guard, memory } = this.#parts;
     const working = { ...task, admission: open.admission, asked: undefined };
+    memory.save(working);
     const watch = this.#supervise(open, working, terms)
       .catch((error: unknown) => {
         // Letting the run go also cancels the task, unless the proxy is closing.
@@ -109,7 +110,6 @@ export class Supervisor {
       })
       .finally(() => this.#watches.get(task.id) === watch && this.#watches.delete(task.id));
     this.#watches.set(task.id, watch);
-    return memory.save(working);
   }
 
   /** One `CancelTask` with a deadline. A stop arrives by several paths at once, and they share it. */
@@ -152,8 +152,8 @@ export class Supervisor {
     signal.removeEventListener('abort', cancel);
     const { memory } = this.#parts;
     const { id, contextId, tenant, headers } = task;
-    // Memory changes before the run ends, and the run ends without waiting for the disk.
-    void (asked ? memory.save({ id, contextId, tenant, headers, asked }) : memory.forget(id));
+    if (asked) memory.save({ id, contextId, tenant, headers, asked });
+    else memory.forget(id);
     open.finish(endingFor(seen));
   }
 
@@ -193,7 +193,7 @@ export class Supervisor {
     const open = await this.#parts.guard.adopt(admission);
     if (this.#closing.signal.aborted) return open.release();
     this.lend(open);
-    await this.watch(open, task);
+    this.watch(open, task);
   }
 }
 

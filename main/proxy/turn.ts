@@ -49,7 +49,7 @@ export class FirstTurn implements Turn {
     const { signal } = this.#open.run;
     const bound = this.#bind(task);
     const { id, contextId } = task;
-    await this.#supervisor.watch(this.#open, { id, contextId, ...this.#owner }, { after: bound });
+    this.#supervisor.watch(this.#open, { id, contextId, ...this.#owner }, { after: bound });
     if (!signal.aborted) await Promise.race([bound, once(signal, 'abort')]);
   }
 
