@@ -9,7 +9,7 @@ import type { Connection } from '../guard/core/connection.ts';
 import { messageOf } from '../guard/core/errors.ts';
 import type { Guard, OpenRun } from '../guard/core/guard.ts';
 import { endingOf } from '../guard/sdk/execution.ts';
-import { TranscriptKeeper } from '../guard/sdk/transcript.ts';
+import { TranscriptKeeper } from '../client/transcript.ts';
 import { untilSettled } from './follow.ts';
 import type { Memory, OpenTask } from './memory.ts';
 import { occurrenceOf, register } from './questions.ts';

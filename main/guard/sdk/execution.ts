@@ -14,7 +14,7 @@ import type { Guard, OpenRun } from '../core/guard.ts';
 import type { Run } from '../core/run.ts';
 import { agentMessage, isParked, notedStatus, schemaOf, textOf, withNote } from './extension.ts';
 import type { Note } from './extension.ts';
-import { TranscriptKeeper } from './transcript.ts';
+import { TranscriptKeeper } from '../../client/transcript.ts';
 
 const RUN = Symbol('Belay run');
 const MAX_QUESTION_LENGTH = 20_000;
