@@ -1,21 +1,28 @@
 import type { ReactNode } from 'react';
+import { useState } from 'react';
 import type { Effect, Operation } from '../../shared/console/rows.ts';
 import type { Concern } from '../../shared/console/wording-concern.ts';
-import { CONCERNS, effectConcern } from '../../shared/console/wording-concern.ts';
-import { effectWords } from '../../shared/console/wording.ts';
+import { effectConcern, isProblem } from '../../shared/console/wording-concern.ts';
+import { EFFECT_WORDS, effectWords } from '../../shared/console/wording.ts';
 import { useConsole } from '../store/hooks.ts';
 import type { Overview } from '../store/overview.ts';
 import { operationHref } from '../store/route.ts';
+import { Arguments } from '../ui/arguments.tsx';
 import { argumentsLine } from '../ui/clip.ts';
-import { Empty } from '../ui/empty.tsx';
+import { NothingYet } from '../ui/empty.tsx';
+import { ChoiceFilter, NoMatches, SourceFilter, TextFilter } from '../ui/filters.tsx';
 import { CachedTag } from '../ui/freshness.tsx';
+import { matcher } from '../ui/match.ts';
 import { Screen } from '../ui/screen.tsx';
+import type { Option } from '../ui/select.tsx';
 import { Status } from '../ui/status.tsx';
+import { useSteadyOrder } from '../ui/steady-order.ts';
 import type { Column } from '../ui/table.tsx';
 import { Table } from '../ui/table.tsx';
-import { Line } from '../ui/text.tsx';
+import { Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { EffectButtons, effectNote } from './effect-parts.tsx';
+import './effects.css';
 
 interface Row {
   effect: Effect;
@@ -33,11 +40,38 @@ export function effectRows(effects: Overview['effects'], operations: Overview['o
   });
 }
 
-/** What needs a person, then what will run soonest, then what settled last. */
+/** What has gone wrong, then what can run soonest, then what settled last. */
 function byUrgency(one: Row, other: Row): number {
+  const band = ({ concern }: Row): number => (isProblem(concern) ? 0 : concern === 'settled' ? 2 : 1);
   const moment = ({ effect, concern }: Row): number =>
-    concern === 'settled' ? -effect.updatedAt : (effect.dueAt ?? effect.declaredAt);
-  return CONCERNS.indexOf(one.concern) - CONCERNS.indexOf(other.concern) || moment(one) - moment(other);
+    concern === 'settled' ? -effect.updatedAt : (effect.startedAt ?? effect.dueAt ?? effect.declaredAt);
+  return band(one) - band(other) || moment(one) - moment(other);
+}
+
+const idOf = ({ effect }: Row): string => effect.id;
+const STATES = Object.entries(EFFECT_WORDS).map(([state, { label }]): Option => [state, label]);
+
+function When({ effect: { state, dueAt, updatedAt, sourceId } }: { effect: Effect }): ReactNode {
+  if (state !== 'queued' && state !== 'awaiting-approval')
+    return <Time at={updatedAt} as="ago" sourceId={sourceId} />;
+  if (dueAt === undefined) return state === 'queued' ? 'at any moment' : 'once approved';
+  return (
+    <>
+      due <Time at={dueAt} as="until" sourceId={sourceId} />
+    </>
+  );
+}
+
+function ArgumentsCell({ effect }: { effect: Effect }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <details className="effect-arguments" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary className="line muted small">
+        <Inline text={argumentsLine(effect.args) || 'No arguments'} />
+      </summary>
+      {open && <Arguments value={effect.args} />}
+    </details>
+  );
 }
 
 const COLUMNS: Column<Row>[] = [
@@ -48,13 +82,13 @@ const COLUMNS: Column<Row>[] = [
         <a className="row-link strong" href={operationHref(effect.operationId, effect.nodeId)}>
           <Line text={effect.action} />
         </a>
-        <Line className="muted small" text={argumentsLine(effect.args)} />
+        <ArgumentsCell effect={effect} />
       </>
     ),
   },
   {
     title: 'State',
-    width: '20%',
+    width: '19%',
     cell: ({ effect, underStop }) => (
       <div className="stack tight">
         <Status words={effectWords(effect, underStop)} />
@@ -65,7 +99,7 @@ const COLUMNS: Column<Row>[] = [
   },
   {
     title: 'Operation',
-    width: '20%',
+    width: '19%',
     cell: ({ effect, operation }) => (
       <>
         <Line text={operation?.title ?? ''} />
@@ -75,38 +109,56 @@ const COLUMNS: Column<Row>[] = [
   },
   {
     title: 'When',
-    width: 130,
-    optional: true,
-    cell: ({ effect }) =>
-      effect.state === 'queued' && effect.dueAt !== undefined ? (
-        <>
-          due <Time at={effect.dueAt} as="until" />
-        </>
-      ) : (
-        <Time at={effect.updatedAt} as="ago" />
-      ),
+    width: 144,
+    cell: ({ effect }) => <When effect={effect} />,
   },
   {
     title: 'Actions',
     untitled: true,
-    width: 220,
+    width: 144,
     cell: ({ effect, underStop }) => <EffectButtons effect={effect} underStop={underStop} />,
   },
 ];
 
-export function EffectsScreen(): ReactNode {
+function EffectList(): ReactNode {
   const effects = useConsole((state) => state.effects);
   const operations = useConsole((state) => state.operations);
-  const rows = effectRows(effects, operations).sort(byUrgency);
+  const { text = '', state, source } = useConsole(({ route }) => route.query) ?? {};
+  const matches = matcher(text);
+  const listed = effectRows(effects, operations).filter(
+    ({ effect, operation }) =>
+      (!state || effect.state === state) &&
+      (!source || effect.sourceId === source) &&
+      (text === '' || matches(effect.action, effect.agent, operation?.title, argumentsLine(effect.args))),
+  );
+  const [rows, holdStill] = useSteadyOrder(listed.sort(byUrgency), idOf);
   return (
-    <Screen title="Side effects" note="Unsettled first, then the most recent">
+    <>
+      <div className="filters">
+        <TextFilter label="Filter side effects" />
+        <ChoiceFilter name="state" options={STATES} />
+        <SourceFilter />
+      </div>
       {rows.length === 0 ? (
-        <Empty title="No side effects">
+        <NoMatches what="side effects" />
+      ) : (
+        <Table label="Side effects" columns={COLUMNS} rows={rows} keyOf={idOf} onPointerMove={holdStill} />
+      )}
+    </>
+  );
+}
+
+export function EffectsScreen(): ReactNode {
+  const none = useConsole((state) => state.effects.size === 0);
+  return (
+    <Screen title="Side effects" note="Problems, then what can run soonest, then the latest to settle">
+      {none ? (
+        <NothingYet title="No side effects">
           Guarded agents declare each external action here before it runs. A plain A2A server’s side effects
           cannot be seen.
-        </Empty>
+        </NothingYet>
       ) : (
-        <Table label="Side effects" columns={COLUMNS} rows={rows} keyOf={(row) => row.effect.id} />
+        <EffectList />
       )}
     </Screen>
   );

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
+import { budgetsOf, isNearlySpent } from '../../shared/console/ranking.ts';
 import type { Effect, Operation, TreeNode } from '../../shared/console/rows.ts';
-import { credentialWords, nodeHistory } from '../../shared/console/wording-node.ts';
+import { credentialWords } from '../../shared/console/wording-node.ts';
 import { effectWords, formatCount } from '../../shared/console/wording.ts';
 import { EffectButtons, effectNote } from '../effects/effect-parts.tsx';
 import { useNow } from '../store/hooks.ts';
@@ -13,11 +14,6 @@ import { Block, Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 
 const EFFECTS_PAGE = 5;
-
-interface WithParent {
-  node: TreeNode;
-  parent: TreeNode | undefined;
-}
 
 export function TaskEffects({ effects, underStop }: { effects: Effect[]; underStop: boolean }): ReactNode {
   const [length, setLength] = useState(EFFECTS_PAGE);
@@ -50,7 +46,7 @@ export function TaskEffects({ effects, underStop }: { effects: Effect[]; underSt
   );
 }
 
-export function Authority({ node, parent }: WithParent): ReactNode {
+export function Authority({ node, parent }: { node: TreeNode; parent: TreeNode | undefined }): ReactNode {
   if (node.level === 'observed') return null;
   const withheld = parent?.scopes.filter((scope) => !node.scopes.includes(scope)) ?? [];
   return (
@@ -75,6 +71,9 @@ export function Authority({ node, parent }: WithParent): ReactNode {
         <dl>
           <Pair name="Expires">
             <Time at={node.expiresAt} />
+            {parent?.expiresAt != null && node.expiresAt < parent.expiresAt && (
+              <span className="muted">, before its parent</span>
+            )}
           </Pair>
         </dl>
       )}
@@ -83,7 +82,7 @@ export function Authority({ node, parent }: WithParent): ReactNode {
 }
 
 export function Credentials({ node }: { node: TreeNode }): ReactNode {
-  const now = useNow();
+  const now = useNow(node.sourceId);
   if (!node.credentialRows?.length) return null;
   return (
     <Section title="Credentials">
@@ -106,47 +105,23 @@ export function Credentials({ node }: { node: TreeNode }): ReactNode {
   );
 }
 
-export function Budget({
-  operation: { limits, workReserved, active, stopped },
-}: {
-  operation: Operation;
-}): ReactNode {
-  if (!limits) return null;
-  const meters = [
-    { name: 'Work units', used: workReserved, limit: limits.work },
-    { name: 'Descendants', used: active.nodes + stopped.nodes - 1, limit: limits.descendants },
-  ];
+export function Budget({ operation }: { operation: Operation }): ReactNode {
+  const budgets = budgetsOf(operation);
+  if (budgets.length === 0) return null;
   return (
     <Section title="Shared budget">
-      {meters.map(({ name, used, limit }) => (
-        <div key={name}>
+      {budgets.map((budget) => (
+        <div key={budget.name} className={isNearlySpent(budget) ? 'tone-warn toned' : undefined}>
           <dl>
-            <Pair name={name}>
-              {formatCount(used)} / {formatCount(limit)}
+            <Pair name={isNearlySpent(budget) ? `${budget.name}, nearly spent` : budget.name}>
+              {formatCount(budget.used)} / {formatCount(budget.limit)}
             </Pair>
           </dl>
           <div className="meter">
-            <div style={{ width: `${(100 * used) / Math.max(1, limit)}%` }} />
+            <div style={{ width: `${(100 * budget.used) / Math.max(1, budget.limit)}%` }} />
           </div>
         </div>
       ))}
-    </Section>
-  );
-}
-
-export function History({ node, parent }: WithParent): ReactNode {
-  return (
-    <Section title="History">
-      <ol className="stack">
-        {nodeHistory(node, parent).map(({ at, text }) => (
-          <li key={text} className="history-line">
-            <span className="muted mono">
-              <Time at={at} />
-            </span>
-            <Inline text={text} />
-          </li>
-        ))}
-      </ol>
     </Section>
   );
 }

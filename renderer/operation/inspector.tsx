@@ -1,21 +1,30 @@
+import { Link } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useState } from 'react';
 import { nodeOffers } from '../../shared/console/available-actions.ts';
-import type { Operation, TreeNode } from '../../shared/console/rows.ts';
+import type { Effect, Operation, TreeNode } from '../../shared/console/rows.ts';
 import { taskWords } from '../../shared/console/wording-node.ts';
-import { LEVEL_MEANINGS } from '../../shared/console/wording.ts';
+import { plural } from '../../shared/console/wording.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
-import { useConsole, useSource, useTree } from '../store/hooks.ts';
-import { hrefOf } from '../store/route.ts';
+import { useConsole, usePast, useSession, useSource, useTree } from '../store/hooks.ts';
+import { hrefOf, linkOf } from '../store/route.ts';
+import type { Task } from '../tree/model.ts';
 import { lineage } from '../tree/model.ts';
 import { rankedEffects } from '../tree/scene.ts';
+import { Button } from '../ui/button.tsx';
 import { firstLine } from '../ui/clip.ts';
+import { CopyButton } from '../ui/copy-button.tsx';
 import { CachedTag } from '../ui/freshness.tsx';
-import { Pair, Section } from '../ui/section.tsx';
+import { useLoaded } from '../ui/loaded.ts';
+import { Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
 import { Block, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { Containment } from './containment.tsx';
-import { Authority, Budget, Credentials, History, TaskEffects } from './inspector-sections.tsx';
+import { History, Identity, Messages, RawJson } from './inspector-record.tsx';
+import { Authority, Budget, Credentials, TaskEffects } from './inspector-sections.tsx';
+
+const TABS = ['Details', 'Messages', 'JSON'] as const;
 
 function WaitingRequests({ nodeId }: { nodeId: string }): ReactNode {
   const approvals = useConsole((state) => state.approvals);
@@ -44,66 +53,71 @@ function Holds({ operation, nodeId }: { operation: Operation; nodeId: string }):
     ));
 }
 
-function Identity({ node }: { node: TreeNode }): ReactNode {
+function Troubles({ node: { orphan, lastHeardAt, state, refusals } }: { node: TreeNode }): ReactNode {
   return (
-    <Section title="Task">
-      <dl className="stack">
-        <Pair name="Level">{node.level}</Pair>
-        <Pair name="A2A task">
-          <Line className="mono" text={node.taskId ?? 'not bound yet'} />
-        </Pair>
-        {node.refersTo && (
-          <Pair name="Refers to">
-            <Line className="mono" text={node.refersTo.join(', ')} />
-          </Pair>
-        )}
-      </dl>
-      <p className="muted small">{LEVEL_MEANINGS[node.level]}</p>
-    </Section>
+    <>
+      {orphan && <p className="callout tone-warn">Still running, although its parent’s task has ended.</p>}
+      {state === 'unknown' && lastHeardAt !== undefined && (
+        <p className="callout tone-warn">
+          Last heard from at <Time at={lastHeardAt} />. Its lease has lapsed, which does not show that it
+          stopped.
+        </p>
+      )}
+      {refusals && (
+        <div className="callout tone-warn">
+          {plural(refusals.count, 'attempt')} refused, the last at <Time at={refusals.at} />:
+          <Block className="muted" text={refusals.detail} />
+        </div>
+      )}
+    </>
   );
 }
 
-export function Inspector({ operation, nodeId }: { operation: Operation; nodeId: string }): ReactNode {
-  const tree = useTree();
-  const task = tree?.tasks.get(nodeId);
-  const source = useSource(task?.row.sourceId);
-  if (!tree || !task) {
-    return (
-      <aside className="side-panel muted" aria-label="Inspector">
-        {tree?.complete ? 'This task is not in the tree.' : 'Loading…'}
-      </aside>
-    );
-  }
-  const node = task.row;
-  const parent = task.group?.parent.row;
+interface Subject {
+  operation: Operation;
+  node: TreeNode;
+  /** Missing while the tree has not reached this task. */
+  task: Task | undefined;
+}
+
+function Top({ operation, node, task }: Subject): ReactNode {
+  const past = usePast();
+  const source = useSource(node.sourceId);
   // The root's stop and hold are the operation's, in the header.
-  const offers = nodeOffers(node, operation, source).filter((offer) => parent || offer.kind === 'quarantine');
+  const offers = nodeOffers(node, operation, source).filter(
+    (offer) => node.id !== operation.id || offer.kind === 'quarantine',
+  );
   return (
-    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it
-    <aside className="side-panel" aria-label="Inspector" tabIndex={0}>
-      <div className="stack inspector-top">
-        {' '}
-        <div className="row">
-          <h2 className="inspector-name grow">
-            <Line text={node.agent} />
-          </h2>
-          <CachedTag sourceId={node.sourceId} />
-          <Status words={taskWords(node)} />
-        </div>
-        <Block className="muted" text={`${node.title} · depth ${lineage(task).length - 1}`} />
-        {node.stoppedAt !== undefined && <Containment node={node} />}
-        {node.orphan && node.stoppedAt === undefined && (
-          <p className="callout tone-warn">Still running, although its parent’s task has ended.</p>
-        )}
-        <Holds operation={operation} nodeId={nodeId} />
-        <WaitingRequests nodeId={nodeId} />
-        <OfferButtons
-          offers={offers}
-          names={{ stop: 'Stop from here', quarantine: 'Quarantine agent' }}
-          operationId={operation.id}
-          subject={`${node.agent}: ${node.title}`}
-        />
+    <div className="stack inspector-top">
+      <div className="row">
+        <h2 className="panel-name grow">
+          <Line text={node.agent} />
+        </h2>
+        {!past && <CachedTag sourceId={node.sourceId} />}
+        <Status words={taskWords(node)} />
       </div>
+      <Block
+        className="muted"
+        text={task ? `${node.title} · depth ${lineage(task).length - 1}` : node.title}
+      />
+      {node.stoppedAt !== undefined && <Containment node={node} />}
+      {node.stoppedAt === undefined && <Troubles node={node} />}
+      <Holds operation={operation} nodeId={node.id} />
+      {!past && <WaitingRequests nodeId={node.id} />}
+      <OfferButtons
+        offers={offers}
+        names={{ stop: 'Stop from here', quarantine: 'Quarantine agent' }}
+        operationId={operation.id}
+        subject={`${node.agent}: ${node.title}`}
+      />
+    </div>
+  );
+}
+
+function Details({ operation, node, task, effects }: Subject & { effects: Effect[] }): ReactNode {
+  const parent = task?.group?.parent.row;
+  return (
+    <>
       {node.statusText && (
         <Section title="The agent says">
           <Block text={node.statusText} />
@@ -114,12 +128,60 @@ export function Inspector({ operation, nodeId }: { operation: Operation; nodeId:
           <Block text={node.reportedLink} />
         </Section>
       )}
-      <TaskEffects effects={rankedEffects(tree, task)} underStop={node.stoppedAt !== undefined} />
+      <TaskEffects effects={effects} underStop={node.stoppedAt !== undefined} />
       <Authority node={node} parent={parent} />
       <Credentials node={node} />
       <Budget operation={operation} />
       <History node={node} parent={parent} />
       <Identity node={node} />
+    </>
+  );
+}
+
+/** A link can name the last of 100,000 tasks. The cache has it at once, so its Stop need not wait for the rest. */
+function useTaskAhead(nodeId: string, wanted: boolean): TreeNode | undefined {
+  const session = useSession();
+  const { value } = useLoaded(wanted ? nodeId : undefined, () => session.call('search', { text: nodeId }));
+  return wanted ? value?.nodes.find(({ id }) => id === nodeId) : undefined;
+}
+
+export function Inspector({ operation, nodeId }: { operation: Operation; nodeId: string }): ReactNode {
+  const past = usePast();
+  const tree = useTree();
+  const [tab, setTab] = useState<(typeof TABS)[number]>('Details');
+  const task = tree?.tasks.get(nodeId);
+  const ahead = useTaskAhead(nodeId, !past && !task && !tree?.complete && nodeId !== operation.id);
+  const node = task?.row ?? (ahead?.operationId === operation.id ? ahead : undefined);
+  if (!tree || !node) {
+    const absent = past ? 'This task did not exist at this moment.' : 'This task is not in the tree.';
+    return (
+      <aside className="side-panel muted" aria-label="Inspector">
+        {tree?.complete ? absent : 'Loading…'}
+      </aside>
+    );
+  }
+  const effects = task ? rankedEffects(tree, task) : [];
+  return (
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it
+    <aside key={nodeId} className="side-panel" aria-label="Inspector" tabIndex={0}>
+      <Top {...{ operation, node, task }} />
+      <div className="row snug inspector-tabs">
+        {TABS.map((name) => (
+          <Button key={name} look="plain" aria-pressed={name === tab} onPress={() => setTab(name)}>
+            {name}
+          </Button>
+        ))}
+        <span className="grow" />
+        <CopyButton
+          label="Copy a link to this task"
+          command="Copy a link to this task"
+          icon={<Link size={14} />}
+          text={linkOf({ screen: 'operations', id: operation.id, nodeId })}
+        />
+      </div>
+      {tab === 'Details' && <Details {...{ operation, node, task, effects }} />}
+      {tab === 'Messages' && <Messages node={node} />}
+      {tab === 'JSON' && <RawJson node={node} effects={effects} />}
     </aside>
   );
 }

@@ -1,9 +1,12 @@
 import type { ReactNode } from 'react';
+import { useCallback } from 'react';
 import { operationOffers } from '../../shared/console/available-actions.ts';
 import type { Operation } from '../../shared/console/rows.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
-import { useConsole, useSession, useSource } from '../store/hooks.ts';
+import { PastContext, useConsole, usePast, useSession, useSource } from '../store/hooks.ts';
 import type { Route } from '../store/route.ts';
+import { useMoment } from '../timeline/moment.ts';
+import { NotLive, Timeline } from '../timeline/timeline.tsx';
 import { TreeView } from '../tree/tree-view.tsx';
 import { Boundary } from '../ui/boundary.tsx';
 import { Empty } from '../ui/empty.tsx';
@@ -16,6 +19,7 @@ import './operation.css';
 
 function Header({ operation }: { operation: Operation }): ReactNode {
   const source = useSource(operation.sourceId);
+  const past = usePast();
   const treeSources = useConsole((state) => state.tree?.sourceIds);
   const { id, title, owner, stop } = operation;
   const about = [
@@ -28,7 +32,7 @@ function Header({ operation }: { operation: Operation }): ReactNode {
         <Line text={title || 'Untitled'} />
       </h1>
       <Line className="muted grow" text={about.join(' · ')} />
-      <Freshness sourceIds={[operation.sourceId, ...(treeSources ?? [])]} />
+      {!past && <Freshness sourceIds={[operation.sourceId, ...(treeSources ?? [])]} />}
       <OfferButtons
         prominent
         offers={operationOffers(operation, source)}
@@ -40,44 +44,64 @@ function Header({ operation }: { operation: Operation }): ReactNode {
   );
 }
 
-export function OperationScreen({ route, id }: { route: Route; id: string }): ReactNode {
+function Body({ route, live }: { route: Route; live: Operation }): ReactNode {
   const session = useSession();
-  const operation = useConsole((state) => state.operations.get(id));
-  if (!operation) {
-    return (
-      <Empty
-        title="This operation is not here"
-        action={
-          <a className="button" href="#/operations">
-            Show all operations
-          </a>
-        }
-      >
-        It may not have synced yet, or its source may have been removed.
-      </Empty>
-    );
-  }
-  const selectedId = route.nodeId ?? id;
-  const underStop = operation.stopped.nodes > 0;
+  const operation = usePast()?.operation ?? live;
+  const selectedId = route.nodeId ?? live.id;
+  const select = useCallback(
+    (nodeId: string) => session.navigate({ ...session.store.getState().route, nodeId }, 'replace'),
+    [session],
+  );
   return (
-    <div className="screen">
-      <Header operation={operation} />
-      <VerdictBand operation={operation} />
-      {/* Whatever goes wrong in drawing, the stop control above stays. */}
-      <Boundary>
-        <div className="operation-body">
-          <div className="operation-main">
-            <TreeView
-              selectedId={selectedId}
-              onSelect={(nodeId) => session.navigate({ ...route, nodeId }, 'replace')}
-              expectedSize={operation.active.nodes + operation.stopped.nodes}
-              underStop={underStop}
-            />
-            {underStop && <AttentionTable route={route} selectedId={selectedId} />}
-          </div>
-          <Inspector key={selectedId} operation={operation} nodeId={selectedId} />
-        </div>
-      </Boundary>
+    <div className="with-panel">
+      <div className="operation-main">
+        <TreeView operation={operation} selectedId={selectedId} onSelect={select} />
+        {live.level !== 'observed' && <Timeline operation={live} />}
+        {/* Its room is kept at every moment, so that the timeline holds still while it is scrubbed. */}
+        {live.stopped.nodes > 0 &&
+          (operation.stopped.nodes > 0 ? (
+            <AttentionTable route={route} selectedId={selectedId} />
+          ) : (
+            <p className="attention empty muted">Nothing had been stopped at this moment.</p>
+          ))}
+      </div>
+      <Inspector operation={operation} nodeId={selectedId} />
     </div>
+  );
+}
+
+function Shown({ route, live }: { route: Route; live: Operation }): ReactNode {
+  const moment = useMoment(live);
+  const { past } = moment;
+  const operation = past?.operation ?? live;
+  return (
+    <PastContext value={past}>
+      <div className={past ? 'screen past' : 'screen'}>
+        <Header operation={operation} />
+        <NotLive moment={moment} />
+        {(past?.tree.complete ?? true) && <VerdictBand operation={operation} />}
+        {/* Whatever goes wrong in drawing, the stop control above stays. */}
+        <Boundary>
+          <Body route={route} live={live} />
+        </Boundary>
+      </div>
+    </PastContext>
+  );
+}
+
+export function OperationScreen({ route, id }: { route: Route; id: string }): ReactNode {
+  const operation = useConsole((state) => state.operations.get(id));
+  if (operation) return <Shown route={route} live={operation} />;
+  return (
+    <Empty
+      title="This operation is not here"
+      action={
+        <a className="button" href="#/operations">
+          Show all operations
+        </a>
+      }
+    >
+      It may not have synced yet, or its source may have been removed.
+    </Empty>
   );
 }

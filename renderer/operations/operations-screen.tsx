@@ -1,142 +1,101 @@
 import type { ReactNode } from 'react';
-import type { Operation } from '../../shared/console/rows.ts';
-import {
-  CONCERNS,
-  isIncident,
-  operationConcern,
-  operationWarnings,
-} from '../../shared/console/wording-concern.ts';
-import { verdictReasons, verdictWords } from '../../shared/console/wording-verdict.ts';
-import { formatCount } from '../../shared/console/wording.ts';
-import { useConsole, useSource } from '../store/hooks.ts';
-import { hrefOf } from '../store/route.ts';
-import { Empty } from '../ui/empty.tsx';
-import { CachedTag } from '../ui/freshness.tsx';
+import { useMemo, useState } from 'react';
+import type { Ranked } from '../../shared/console/ranking.ts';
+import { needsAttention, rankOperations } from '../../shared/console/ranking.ts';
+import { isIncident } from '../../shared/console/wording-concern.ts';
+import { formatCount, plural } from '../../shared/console/wording.ts';
+import { clockOf, useConsole, useNow, useSession } from '../store/hooks.ts';
+import { Button } from '../ui/button.tsx';
+import { Empty, NothingYet } from '../ui/empty.tsx';
+import { NoMatches } from '../ui/filters.tsx';
 import { Screen } from '../ui/screen.tsx';
-import { Status } from '../ui/status.tsx';
-import type { Column } from '../ui/table.tsx';
+import { useSteadyOrder } from '../ui/steady-order.ts';
 import { Table } from '../ui/table.tsx';
-import { Line } from '../ui/text.tsx';
-import { Time } from '../ui/time.tsx';
+import { choiceColumn, operationColumns } from './columns.tsx';
+import { filtered, OperationFilters } from './filter.tsx';
+import { canOpen } from './open-dialog.tsx';
+import { Several } from './several.tsx';
+import './operations.css';
 
-type List = 'operations' | 'incidents';
+const idOf = ({ operation }: Ranked): string => operation.id;
 
-interface Row {
-  operation: Operation;
-  waiting: number;
-  rank: number;
-}
-
-function useRankedRows(list: List): Row[] {
+export function useRanking(): Ranked[] {
   const operations = useConsole((state) => state.operations);
   const approvals = useConsole((state) => state.approvals);
-  const open = [...approvals.values()].filter((approval) => approval.state === 'waiting');
-  const requests = Map.groupBy(open, (approval) => approval.operationId);
-  return [...operations.values()]
-    .filter((operation) => list === 'operations' || isIncident(operation))
-    .map((operation) => {
-      const waiting = requests.get(operation.id)?.length ?? 0;
-      return { operation, waiting, rank: CONCERNS.indexOf(operationConcern(operation, waiting)) };
-    })
-    .sort((one, other) => one.rank - other.rank || other.operation.openedAt - one.operation.openedAt);
-}
-
-function Why({ operation, waiting }: Row): ReactNode {
-  const reasons = verdictReasons(operation);
-  return (
-    <div className="row wrap tight">
-      {reasons.length > 0 && <span>{reasons.join(' ')}</span>}
-      {operationWarnings(operation, waiting).map((words) => (
-        <Status key={words.label} words={words} />
-      ))}
-    </div>
+  const sources = useConsole((state) => state.sources);
+  const now = useNow();
+  return useMemo(
+    () => rankOperations(operations.values(), approvals.values(), (id) => clockOf({ now, sources }, id)),
+    [operations, approvals, sources, now],
   );
 }
 
-function SourceName({ operation }: Row): ReactNode {
+function OperationList({ all }: { all: Ranked[] }): ReactNode {
+  const query = useConsole((state) => state.route.query);
+  const [rows, holdStill] = useSteadyOrder(filtered(all, query), idOf);
+  const [ids, choose] = useState<ReadonlySet<string>>(new Set());
+  // What a filter hides is never acted on.
+  const chosen = rows.map(({ operation }) => operation).filter(({ id }) => ids.has(id));
   return (
     <>
-      <Line text={useSource(operation.sourceId)?.name ?? ''} />
-      <span className="muted small">{operation.level}</span>
-    </>
-  );
-}
-
-function Stopped({ operation: { stop } }: Row): ReactNode {
-  return stop ? (
-    <>
-      <Time at={stop.at} as="ago" />
-      <Line className="muted small" text={stop.by} />
-    </>
-  ) : (
-    'Not yet'
-  );
-}
-
-function columnsOf(list: List): Column<Row>[] {
-  const when: Column<Row> =
-    list === 'incidents'
-      ? { title: 'Stopped', width: 170, cell: (row) => <Stopped {...row} /> }
-      : { title: 'Opened', width: 130, cell: ({ operation }) => <Time at={operation.openedAt} as="ago" /> };
-  return [
-    {
-      title: 'Operation',
-      width: '26%',
-      cell: ({ operation: { id, title, agent, owner } }) => (
-        <>
-          <a className="row-link strong" href={hrefOf({ screen: list, id })}>
-            <Line text={title || 'Untitled'} />
-          </a>
-          <Line className="muted small" text={owner === null ? agent : `${agent} · ${owner}`} />
-        </>
-      ),
-    },
-    {
-      title: 'Verdict',
-      width: 140,
-      cell: ({ operation }) => (
-        <div className="stack tight">
-          <Status words={verdictWords(operation)} />
-          <CachedTag sourceId={operation.sourceId} />
-        </div>
-      ),
-    },
-    { title: 'Why', cell: (row) => <Why {...row} /> },
-    {
-      title: 'Tasks',
-      width: 76,
-      cell: ({ operation }) => formatCount(operation.active.nodes + operation.stopped.nodes),
-    },
-    { title: 'Source', width: 120, optional: true, cell: (row) => <SourceName {...row} /> },
-    when,
-  ];
-}
-
-const TEXTS = {
-  operations: {
-    title: 'Operations',
-    note: 'Problems first',
-    empty: 'No operations yet',
-    advice:
-      'Work shows here as your sources report it. If a plain server does not list its tasks, watch one by its id under Sources.',
-  },
-  incidents: {
-    title: 'Incidents',
-    note: 'Operations with a stop, those not contained first',
-    empty: 'No incidents',
-    advice: 'When an operation is stopped, it shows here with how far the stop has got.',
-  },
-};
-
-export function OperationsScreen({ list }: { list: List }): ReactNode {
-  const rows = useRankedRows(list);
-  const { title, note, empty, advice } = TEXTS[list];
-  return (
-    <Screen title={title} note={note}>
+      <div className="filters">
+        <OperationFilters rows={all} />
+        {rows.length < all.length && (
+          <span className="muted small fixed">{formatCount(rows.length)} shown</span>
+        )}
+      </div>
       {rows.length === 0 ? (
-        <Empty title={empty}>{advice}</Empty>
+        <NoMatches what="operations" />
       ) : (
-        <Table label={title} columns={columnsOf(list)} rows={rows} keyOf={(row) => row.operation.id} />
+        <Table
+          label="Operations"
+          columns={[choiceColumn(rows, ids, choose), ...operationColumns('operations')]}
+          rows={rows}
+          keyOf={idOf}
+          onPointerMove={holdStill}
+        />
+      )}
+      <Several chosen={chosen} onClear={() => choose(new Set())} />
+    </>
+  );
+}
+
+export function OperationsScreen(): ReactNode {
+  const session = useSession();
+  const all = useRanking();
+  const troubled = all.filter(needsAttention).length;
+  const note = troubled > 0 ? plural(troubled, 'needs attention', 'need attention') : 'none needs attention';
+  const open = useConsole(canOpen) && (
+    <Button onPress={() => session.setSheet('open')}>Open an operation…</Button>
+  );
+  return (
+    <Screen
+      title="Operations"
+      note={all.length > 0 ? `${formatCount(all.length)} in all, ${note}` : ''}
+      tools={open}
+    >
+      {all.length === 0 ? (
+        <NothingYet title="No operations yet">
+          Work shows here as your sources report it. If a plain server does not list its tasks, watch one by
+          its id under Sources.
+        </NothingYet>
+      ) : (
+        <OperationList all={all} />
+      )}
+    </Screen>
+  );
+}
+
+export function IncidentsScreen(): ReactNode {
+  const rows = useRanking().filter(({ operation }) => isIncident(operation));
+  return (
+    <Screen title="Incidents" note="Operations with a stop, those not contained first">
+      {rows.length === 0 ? (
+        <Empty title="No incidents">
+          When an operation is stopped, it shows here with how far the stop has got.
+        </Empty>
+      ) : (
+        <Table label="Incidents" columns={operationColumns('incidents')} rows={rows} keyOf={idOf} />
       )}
     </Screen>
   );

@@ -2,15 +2,18 @@ import type { ReactNode } from 'react';
 import { PromptDialog } from '../actions/prompt-dialog.tsx';
 import { useConsole } from '../store/hooks.ts';
 import { Boundary } from '../ui/boundary.tsx';
+import { useAttention } from './attention.ts';
 import { Banners } from './banners.tsx';
 import { Notices } from './notices.tsx';
 import { CurrentScreen } from './screens.tsx';
+import { GlobalCommands, Sheet } from './sheets.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { TopBar } from './top-bar.tsx';
 import './shell.css';
 
 export function App(): ReactNode {
   const screen = useConsole((state) => state.route.screen);
+  useAttention();
   return (
     <div className="app">
       <TopBar />
@@ -25,6 +28,8 @@ export function App(): ReactNode {
         <Notices />
       </main>
       <PromptDialog />
+      <Sheet />
+      <GlobalCommands />
     </div>
   );
 }

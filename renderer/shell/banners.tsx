@@ -4,6 +4,7 @@ import { ACTION_NAMES, formatCount, isRestraint, isUnsent } from '../../shared/c
 import { useConsole } from '../store/hooks.ts';
 import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
+import { SilentSources } from './silent-sources.tsx';
 
 function NotInForce(): ReactNode {
   const outbox = useConsole((state) => state.outbox);
@@ -43,6 +44,7 @@ export function Banners(): ReactNode {
         </div>
       )}
       <NotInForce />
+      <SilentSources />
     </>
   );
 }

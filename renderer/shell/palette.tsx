@@ -1,90 +1,104 @@
 import { Command } from 'cmdk';
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useDeferredValue, useEffect, useMemo, useState } from 'react';
+import { useEffect, useMemo, useState } from 'react';
 import { useSession } from '../store/hooks.ts';
-import { hrefOf } from '../store/route.ts';
 import { Dialog, DialogTitle } from '../ui/dialog.tsx';
-import { Line } from '../ui/text.tsx';
-import { search } from './search.ts';
+import { useLoaded } from '../ui/loaded.ts';
+import { Inline, Line } from '../ui/text.tsx';
+import type { Hit } from './search.ts';
+import { searchPage, tasksElsewhere } from './search.ts';
 
-const PROMPT = 'Search tasks, agents, owners';
+const PROMPT = 'Search, or run a command';
+const LONGEST_QUERY = 2048;
+export const PALETTE_KEYS = navigator.userAgent.includes('Mac') ? '⌘ K' : 'Ctrl K';
 
-function Results({ onClose }: { onClose: () => void }): ReactNode {
+export function Palette({ onClose }: { onClose: () => void }): ReactNode {
   const session = useSession();
-  const [typed, setTyped] = useState('');
-  const query = useDeferredValue(typed);
-  // Not live, so that a result holds still until it is chosen.
-  const groups = useMemo(() => search(session.store.getState(), query), [session, query]);
+  const [query, setQuery] = useState('');
   const [chosen, setChosen] = useState('');
-  const hrefs = groups.flatMap(([, hits]) => hits.map((hit) => hrefOf(hit.route)));
+  const text = query.trim();
+  // Not live, so that a result holds still until it is chosen.
+  const onPage = useMemo(() => searchPage(session, text), [session, text]);
+  const found = useLoaded(text || undefined, () => session.call('search', { text }));
+  // Last, because they arrive last and must move nothing.
+  const elsewhere = text === '' || found.loading ? [] : tasksElsewhere(session, found.value);
+  const groups = Object.entries({ ...onPage, 'Tasks in other operations': elsewhere }).filter(
+    ([, hits]) => hits.length > 0,
+  );
+  const ids = groups.flatMap(([, hits]) => hits.map(({ id }) => id));
+
+  function choose(hit: Hit): void {
+    onClose();
+    // Once the dialog has let go of the focus.
+    setTimeout(hit.choose);
+  }
+
   return (
-    <Command
-      label={PROMPT}
-      shouldFilter={false}
-      vimBindings={false}
-      value={hrefs.includes(chosen) ? chosen : (hrefs[0] ?? '')}
-      onValueChange={setChosen}
-    >
-      <Command.Input className="input" placeholder={PROMPT} value={typed} onValueChange={setTyped} />
-      {groups.length === 0 && (
-        <p className="muted palette-empty">
-          Nothing matches. Tasks are searched in the operation that is open.
-        </p>
-      )}
-      <Command.List hidden={groups.length === 0}>
-        {groups.map(([group, hits]) => (
-          <Command.Group key={group} heading={group}>
-            {hits.map(({ route, label, detail }) => (
-              <Command.Item
-                key={hrefOf(route)}
-                value={hrefOf(route)}
-                className="pair"
-                onSelect={() => {
-                  session.navigate(route);
-                  onClose();
-                }}
-              >
-                <Line text={label} />
-                <Line className="muted small" text={detail} />
-              </Command.Item>
-            ))}
-          </Command.Group>
-        ))}
-      </Command.List>
-    </Command>
+    <Dialog className="dialog palette" onClose={onClose}>
+      <DialogTitle className="sr-only">Command palette</DialogTitle>
+      <Command
+        label={PROMPT}
+        shouldFilter={false}
+        vimBindings={false}
+        value={ids.includes(chosen) ? chosen : (ids[0] ?? '')}
+        onValueChange={setChosen}
+      >
+        <Command.Input
+          className="input"
+          placeholder="An operation, task, agent, owner, id, link or command"
+          maxLength={LONGEST_QUERY}
+          value={query}
+          onValueChange={setQuery}
+        />
+        <Command.List hidden={groups.length === 0}>
+          {groups.map(([group, hits]) => (
+            <Command.Group key={group} heading={group}>
+              {hits.map((hit) => (
+                <Command.Item key={hit.id} value={hit.id} className="pair" onSelect={() => choose(hit)}>
+                  <Line text={hit.label} />
+                  {hit.key ? (
+                    <kbd>{hit.key.toUpperCase()}</kbd>
+                  ) : (
+                    <Line className="muted small" text={hit.detail} />
+                  )}
+                </Command.Item>
+              ))}
+            </Command.Group>
+          ))}
+        </Command.List>
+        {(groups.length === 0 || found.error !== null) && (
+          <p className="muted palette-empty" role="status">
+            {found.loading ? 'Searching…' : <Inline text={found.error ?? 'Nothing matches.'} />}
+          </p>
+        )}
+      </Command>
+    </Dialog>
   );
 }
 
-export function Palette(): ReactNode {
-  const [open, setOpen] = useState(false);
+export function PaletteButton(): ReactNode {
+  const session = useSession();
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent): void {
       if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== 'k') return;
       event.preventDefault();
-      setOpen(true);
+      // Going elsewhere would lose what is typed in an open dialog.
+      if (!document.querySelector('[role=dialog]')) session.setSheet('palette');
     }
     addEventListener('keydown', onKeyDown);
     return () => removeEventListener('keydown', onKeyDown);
-  }, []);
+  }, [session]);
   return (
-    <>
-      <button
-        type="button"
-        className="search-button row muted"
-        aria-keyshortcuts="Control+K"
-        onClick={() => setOpen(true)}
-      >
-        <Search size={14} />
-        <span className="line grow">{PROMPT}</span>
-        <kbd>Ctrl K</kbd>
-      </button>
-      {open && (
-        <Dialog className="dialog palette" onClose={() => setOpen(false)}>
-          <DialogTitle className="sr-only">Search</DialogTitle>
-          <Results onClose={() => setOpen(false)} />
-        </Dialog>
-      )}
-    </>
+    <button
+      type="button"
+      className="search-button row muted"
+      aria-keyshortcuts="Control+K Meta+K"
+      onClick={() => session.setSheet('palette')}
+    >
+      <Search size={14} />
+      <span className="line grow">{PROMPT}</span>
+      <kbd>{PALETTE_KEYS}</kbd>
+    </button>
   );
 }

@@ -1,13 +1,15 @@
 import type { ReactNode } from 'react';
+import { AgentsScreen } from '../agents/agents-screen.tsx';
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx';
 import { EffectsScreen } from '../effects/effects-screen.tsx';
 import { OperationScreen } from '../operation/operation-screen.tsx';
-import { OperationsScreen } from '../operations/operations-screen.tsx';
+import { IncidentsScreen, OperationsScreen } from '../operations/operations-screen.tsx';
 import { OutboxScreen } from '../outbox/outbox-screen.tsx';
 import { FirstRun, SourcesScreen } from '../sources/sources-screen.tsx';
 import { useConsole } from '../store/hooks.ts';
 import type { Route, Screen } from '../store/route.ts';
 import { Empty } from '../ui/empty.tsx';
+import { SettingsScreen } from './settings-screen.tsx';
 
 const WITHOUT_SOURCES: Screen[] = ['sources', 'outbox', 'settings'];
 
@@ -15,18 +17,15 @@ function screenOf(route: Route): ReactNode {
   const { screen, id } = route;
   switch (screen) {
     case 'operations':
+      return id === undefined ? <OperationsScreen /> : <OperationScreen key={id} route={route} id={id} />;
     case 'incidents':
-      return id === undefined ? (
-        <OperationsScreen list={screen} />
-      ) : (
-        <OperationScreen key={id} route={route} id={id} />
-      );
+      return id === undefined ? <IncidentsScreen /> : <OperationScreen key={id} route={route} id={id} />;
     case 'approvals':
       return <ApprovalsScreen id={id} />;
     case 'effects':
       return <EffectsScreen />;
     case 'agents':
-      return null;
+      return <AgentsScreen route={route} />;
     case 'outbox':
       return <OutboxScreen />;
     case 'audit':
@@ -36,7 +35,7 @@ function screenOf(route: Route): ReactNode {
     case 'people':
       return null;
     case 'settings':
-      return null;
+      return <SettingsScreen />;
   }
 }
 

@@ -1,66 +1,85 @@
+import type { Result } from '../../shared/console/contract.ts';
+import { rankOperations } from '../../shared/console/ranking.ts';
+import type { TreeNode } from '../../shared/console/rows.ts';
 import { headline } from '../approvals/queue.ts';
+import { clockOf } from '../store/hooks.ts';
 import type { Route } from '../store/route.ts';
-import { SCREEN_NAMES, SCREENS } from '../store/route.ts';
-import type { State } from '../store/session.ts';
+import { hrefOf, routeOfLink } from '../store/route.ts';
+import type { Session } from '../store/session.ts';
+import { findTasks } from '../tree/find.ts';
+import { matcher } from '../ui/match.ts';
 
-const MOST_PER_GROUP = 8;
-/** Only the start of each text is searched, which bounds the work on a megabyte title. */
-const SEARCHED_LENGTH = 500;
+const MOST_PER_GROUP = 6;
 
 export interface Hit {
-  route: Route;
+  id: string;
   label: string;
   detail: string;
-  /** Searched, but not shown. */
-  ids?: string;
+  key?: string;
+  choose: () => void;
+}
+export type Groups = Record<string, Hit[]>;
+
+function place(session: Session, route: Route, label: string, detail: string): Hit {
+  return { id: hrefOf(route), label: label || 'Untitled', detail, choose: () => session.navigate(route) };
 }
 
-function firstMatches<Row>(rows: Iterable<Row>, words: string[], hitOf: (row: Row) => Hit): Hit[] {
-  const hits: Hit[] = [];
-  for (const row of rows) {
-    const hit = hitOf(row);
-    const text =
-      `${hit.label.slice(0, SEARCHED_LENGTH)} ${hit.detail.slice(0, SEARCHED_LENGTH)} ${hit.ids ?? ''}`.toLowerCase();
-    if (words.every((word) => text.includes(word)) && hits.push(hit) === MOST_PER_GROUP) break;
-  }
-  return hits;
+function taskHit(session: Session, { id, operationId, title, agent }: TreeNode): Hit {
+  const { operations, tree } = session.store.getState();
+  const within = operationId === tree?.operationId ? undefined : operations.get(operationId)?.title;
+  const route: Route = { screen: 'operations', id: operationId, nodeId: id };
+  return place(session, route, title, within ? `${agent} · ${within}` : agent);
 }
 
-/** Everything that has each word of the query, by group. Tasks are those of the open operation. */
-export function search(
-  { tree, operations, approvals }: Pick<State, 'tree' | 'operations' | 'approvals'>,
-  query: string,
-): [group: string, hits: Hit[]][] {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const waiting = [...approvals.values()].filter((approval) => approval.state === 'waiting');
-  const groups = {
-    Operations: firstMatches(operations.values(), words, ({ id, title, agent, owner }) => ({
-      route: { screen: 'operations', id },
-      label: title,
-      detail: owner === null ? agent : `${agent} · ${owner}`,
-      ids: id,
-    })),
-    'Tasks in this operation': firstMatches(
-      words.length > 0 && tree ? tree.tasks.values() : [],
-      words,
-      ({ row }) => ({
-        route: { screen: 'operations', id: row.operationId, nodeId: row.id },
-        label: row.title,
-        detail: row.agent,
-        ids: `${row.id} ${row.taskId ?? ''}`,
-      }),
+/** What the page itself holds that has each word of the query. */
+export function searchPage(session: Session, query: string): Groups {
+  const state = session.store.getState();
+  const matches = matcher(query);
+  const first = <Row>(rows: Iterable<Row>, test: (row: Row) => boolean): Row[] =>
+    [...rows].filter(test).slice(0, MOST_PER_GROUP);
+  const typed = query.trim() !== '';
+  const linked = routeOfLink(query);
+  const ranked = rankOperations(state.operations.values(), state.approvals.values(), (id) =>
+    clockOf(state, id),
+  );
+  const commands = session.commands
+    .list()
+    .filter(({ name, disabled }) => !disabled && matches(name))
+    // A command of the screen may act, so it is never the first thing that a loose query finds.
+    .sort((one, other) => Number(other.everywhere ?? false) - Number(one.everywhere ?? false));
+  return {
+    Link: linked ? [place(session, linked, 'Open this link', '')] : [],
+    Operations: first(
+      ranked.map(({ operation }) => operation),
+      ({ title, agent, owner, id }) => matches(title, agent, owner, id),
+    ).map(({ id, title, agent, owner }) =>
+      place(session, { screen: 'operations', id }, title, owner === null ? agent : `${agent} · ${owner}`),
     ),
-    'Waiting for a person': firstMatches(waiting, words, (approval) => ({
-      route: { screen: 'approvals', id: approval.id },
-      label: headline(approval),
-      detail: approval.agent,
-      ids: `${approval.taskId ?? ''} ${approval.question.slice(0, SEARCHED_LENGTH)}`,
-    })),
-    'Go to': firstMatches(SCREENS, words, (screen) => ({
-      route: { screen },
-      label: SCREEN_NAMES[screen],
+    'Tasks in this operation': (state.tree ? findTasks(state.tree, query, MOST_PER_GROUP) : []).map(
+      ({ row }) => taskHit(session, row),
+    ),
+    'Waiting for a person': first(
+      state.approvals.values(),
+      (each) => each.state === 'waiting' && matches(each.question, each.agent, each.taskId),
+    ).map((each) => place(session, { screen: 'approvals', id: each.id }, headline(each), each.agent)),
+    Agents: first(state.agents.values(), ({ name }) => typed && matches(name)).map(({ id, name }) =>
+      place(session, { screen: 'agents', id }, name, ''),
+    ),
+    Commands: commands.map(({ name, key, run }, index) => ({
+      id: `${index} ${name}`,
+      label: name,
       detail: '',
+      key: state.preferences.singleKeys ? key : undefined,
+      choose: run,
     })),
   };
-  return Object.entries(groups).filter(([, hits]) => hits.length > 0);
+}
+
+/** The engine's finds in the operations that are not open. */
+export function tasksElsewhere(session: Session, found: Result<'search'> | undefined): Hit[] {
+  const open = session.store.getState().tree?.operationId;
+  return (found?.nodes ?? [])
+    .filter(({ id, operationId }) => operationId !== open && id !== operationId)
+    .slice(0, 2 * MOST_PER_GROUP)
+    .map((node) => taskHit(session, node));
 }

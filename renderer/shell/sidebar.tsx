@@ -1,27 +1,25 @@
 import type { ReactNode } from 'react';
-import { useMemo } from 'react';
 import type { Source } from '../../shared/console/rows.ts';
 import { isOpenIncident } from '../../shared/console/wording-concern.ts';
 import { dataAge } from '../../shared/console/wording-time.ts';
 import type { Tone } from '../../shared/console/wording.ts';
 import { formatCount, HEALTH_WORDS, isUnsent } from '../../shared/console/wording.ts';
-import { queueOf } from '../approvals/queue.ts';
 import { effectRows } from '../effects/effects-screen.tsx';
 import { useConsole } from '../store/hooks.ts';
 import type { Screen } from '../store/route.ts';
 import { hrefOf, SCREEN_NAMES, SCREENS } from '../store/route.ts';
 import { Line } from '../ui/text.tsx';
+import { useWaitingCount } from './attention.ts';
 import { DemoControls } from './demo-controls.tsx';
 
 function useCounts(): Partial<Record<Screen, [count: number, tone: Tone]>> {
   const operations = useConsole((state) => state.operations);
-  const approvals = useConsole((state) => state.approvals);
   const effects = useConsole((state) => state.effects);
   const outbox = useConsole((state) => state.outbox);
   const broken = useConsole(
     ({ sources }) => sources.filter((source) => HEALTH_WORDS[source.health].tone === 'bad').length,
   );
-  const waiting = useMemo(() => queueOf(approvals, outbox).waiting.length, [approvals, outbox]);
+  const waiting = useWaitingCount();
   const all = [...operations.values()];
   return {
     operations: [

@@ -1,4 +1,4 @@
-import { Moon, Sun } from 'lucide-react';
+import { ArrowLeft, ArrowRight, Keyboard, Moon, Sun } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { clockTime } from '../../shared/console/wording-time.ts';
 import type { Phrase } from '../../shared/console/wording.ts';
@@ -8,7 +8,8 @@ import type { State } from '../store/session.ts';
 import { Button } from '../ui/button.tsx';
 import { Status } from '../ui/status.tsx';
 import { Line } from '../ui/text.tsx';
-import { Palette } from './palette.tsx';
+import { PaletteButton } from './palette.tsx';
+import { SyncProgress } from './sync-progress.tsx';
 
 function connectionWords(link: State['link'], sources: State['sources'], now: number): Phrase {
   if (link !== 'up')
@@ -54,17 +55,31 @@ export function TopBar(): ReactNode {
   return (
     <header className="top-bar">
       <div className="row brand">Belay {isDemo && <span className="demo-badge">Demo</span>}</div>
-      <Palette />
+      <div className="row fixed snug">
+        <Button look="plain" aria-label="Back" onPress={() => history.back()}>
+          <ArrowLeft size={16} />
+        </Button>
+        <Button look="plain" aria-label="Forward" onPress={() => history.forward()}>
+          <ArrowRight size={16} />
+        </Button>
+      </div>
+      <PaletteButton />
       <span className="grow" />
+      <SyncProgress />
       <Connection />
       <Line className="muted identity" text={identity} />
-      <Button
-        look="plain"
-        aria-label={`Use the ${other} theme`}
-        onPress={() => session.prefer({ theme: other })}
-      >
-        {other === 'light' ? <Sun size={16} /> : <Moon size={16} />}
-      </Button>
+      <div className="row fixed snug">
+        <Button look="plain" aria-label="Keyboard shortcuts" onPress={() => session.setSheet('help')}>
+          <Keyboard size={16} />
+        </Button>
+        <Button
+          look="plain"
+          aria-label={`Use the ${other} theme`}
+          onPress={() => session.prefer({ theme: other })}
+        >
+          {other === 'light' ? <Sun size={16} /> : <Moon size={16} />}
+        </Button>
+      </div>
     </header>
   );
 }

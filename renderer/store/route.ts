@@ -51,3 +51,14 @@ export function operationHref(id: string, nodeId?: string): string {
 export function operationIdOf(route: Route): string | undefined {
   return route.screen === 'operations' || route.screen === 'incidents' ? route.id : undefined;
 }
+
+/** A link that opens the desktop app, and that any console's palette takes. It holds no secret. */
+export function linkOf(route: Route): string {
+  return hrefOf(route).replace('#/', 'belay://');
+}
+
+/** The route in a pasted link, whether the desktop app's or a browser's. */
+export function routeOfLink(text: string): Route | undefined {
+  const path = /^(?:belay:\/\/|https?:\/\/[^#\s]*#\/)(\S+)$/i.exec(text.trim())?.[1];
+  return path === undefined ? undefined : parseRoute(`#/${path}`);
+}

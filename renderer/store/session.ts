@@ -45,6 +45,8 @@ export interface State extends Overview {
   preferences: Preferences;
   theme: Theme;
   prompt: Prompt | null;
+  /** A dialog that any screen can open. */
+  sheet: 'palette' | 'help' | 'open' | null;
   /** Outbox rows whose fate the person has not dismissed yet. */
   notices: string[];
   remarks: Remark[];
@@ -64,6 +66,7 @@ export class Session {
     preferences: savedPreferences(),
     theme: 'dark',
     prompt: null,
+    sheet: null,
     notices: [],
     remarks: [],
     tree: null,
@@ -102,6 +105,10 @@ export class Session {
   setPrompt(prompt: Prompt | null): void {
     this.store.setState({ prompt });
     this.#watchShownTree();
+  }
+
+  setSheet(sheet: State['sheet']): void {
+    this.store.setState({ sheet });
   }
 
   prefer(change: Partial<Preferences>): void {
@@ -189,7 +196,7 @@ export class Session {
 
   #takeOverview(update: OverviewUpdate): void {
     const before = this.store.getState();
-    this.store.setState({ ...withUpdate(before, update), loaded: true, now: Date.now() });
+    this.store.setState({ ...withUpdate(before, update), loaded: true });
     const settled = (update.outbox?.put ?? []).filter((row) => {
       const was = before.outbox.get(row.id);
       return was && isUnsent(was) && !isUnsent(row) && row.state !== 'withdrawn';

@@ -1,8 +1,8 @@
 import { concernWords } from '../../shared/console/wording-concern.ts';
 import { nodeFacts, taskWords } from '../../shared/console/wording-node.ts';
 import type { Phrase } from '../../shared/console/wording.ts';
-import { effectWords, formatCount } from '../../shared/console/wording.ts';
-import { shortLine } from '../ui/clip.ts';
+import { effectWords, formatCount, TASK_WORDS } from '../../shared/console/wording.ts';
+import { firstLine, shortLine } from '../ui/clip.ts';
 import type { Tally } from './model.ts';
 import { sizeOf, worstOf } from './model.ts';
 import type { Item } from './scene.ts';
@@ -27,6 +27,12 @@ export function itemWords(item: Item, now: number): ItemWords {
     const name = `${shortLine(item.agent ?? 'other agents')} × ${formatCount(item.size)}`;
     return { name, detail: '', states: [worstWords(item.tally, item.underStop)] };
   }
+  if (item.kind === 'request')
+    return {
+      name: shortLine(firstLine(item.request.question)),
+      detail: '',
+      states: [TASK_WORDS['input-required']],
+    };
   const { row } = item.task;
   const underStop = row.stoppedAt !== undefined;
   if (item.kind === 'effect') {

@@ -1,6 +1,7 @@
 import type { HierarchyPointNode } from 'd3-hierarchy';
 import { hierarchy, tree } from 'd3-hierarchy';
 import type { Item } from './scene.ts';
+import { isPill } from './scene.ts';
 
 const CARD = { width: 216, height: 54 };
 const PILL_HEIGHT = 40;
@@ -20,7 +21,7 @@ export interface Box extends Rect {
 }
 
 function heightOf(item: Item): number {
-  return item.kind === 'effect' ? PILL_HEIGHT : CARD.height;
+  return isPill(item) ? PILL_HEIGHT : CARD.height;
 }
 
 function distance(one: HierarchyPointNode<Item>, other: HierarchyPointNode<Item>): number {
@@ -58,4 +59,9 @@ export function overlap(one: Rect, other: Rect): boolean {
 
 export function centreOf({ x, y, width, height }: Rect): [number, number] {
   return [x + width / 2, y + height / 2];
+}
+
+export function contains(outer: Rect, inner: Rect): boolean {
+  const both = around([outer, inner]);
+  return both.width <= outer.width + 1 && both.height <= outer.height + 1;
 }

@@ -32,8 +32,8 @@ export function emptyTally(): Tally {
   return { exposed: 0, problem: 0, waiting: 0, active: 0, attested: 0, settled: 0 };
 }
 
-export function addTally(total: Tally, other: Partial<Tally>, sign: 1 | -1 = 1): Tally {
-  for (const concern of CONCERNS) total[concern] += sign * (other[concern] ?? 0);
+export function addTally(total: Tally, other: Tally, sign: 1 | -1 = 1): Tally {
+  for (const concern of CONCERNS) total[concern] += sign * other[concern];
   return total;
 }
 
@@ -61,11 +61,16 @@ export function subtree(task: Task): Task[] {
   return tasks;
 }
 
-function addAbove(task: Task, change: Partial<Tally>, sign: 1 | -1): void {
+function countAbove(task: Task, concern: Concern, amount: number): void {
   for (let group = task.group; group; group = group.parent.group) {
-    addTally(group.tally, change, sign);
-    addTally(group.parent.tally, change, sign);
+    group.tally[concern] += amount;
+    group.parent.tally[concern] += amount;
   }
+}
+
+function addAbove(task: Task, sign: 1 | -1): void {
+  for (const concern of CONCERNS)
+    if (task.tally[concern] > 0) countAbove(task, concern, sign * task.tally[concern]);
 }
 
 function innerMap<Value>(outer: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
@@ -99,12 +104,12 @@ export class TreeModel {
     return [...(this.#effectsByTask.get(task.row.id)?.values() ?? [])];
   }
 
-  apply({ reset, nodes, effects, complete }: TreeUpdate): void {
+  apply({ reset, nodes, effects, complete }: Omit<TreeUpdate, 'type' | 'operationId'>): void {
     if (reset) this.sourceIds = [];
     if (reset) for (const map of [this.tasks, this.effects, this.#effectsByTask, this.#early]) map.clear();
     for (const id of nodes.removed) this.#remove(id);
     for (const row of nodes.put) this.#put(row);
-    const touched = new Set(nodes.put.map((row) => row.id));
+    const touched = new Set<string>();
     for (const id of effects.removed) {
       const effect = this.effects.get(id);
       if (!effect) continue;
@@ -128,15 +133,17 @@ export class TreeModel {
       if (moved) this.#detach(known);
       known.row = row;
       if (moved) this.#attach(known);
-      return;
+      return this.#assess(row.id);
     }
     if (!this.sourceIds.includes(row.sourceId)) this.sourceIds = [...this.sourceIds, row.sourceId];
     const concern = taskConcern(row);
-    const task: Task = { row, concern, tally: addTally(emptyTally(), { [concern]: 1 }) };
+    const task: Task = { row, concern, tally: emptyTally(), group: undefined, groups: undefined };
+    task.tally[concern] = 1;
     this.tasks.set(row.id, task);
     this.#attach(task);
     for (const child of this.#early.get(row.id)?.values() ?? []) this.#attach(child);
     this.#early.delete(row.id);
+    if (this.#effectsByTask.has(row.id)) this.#assess(row.id);
   }
 
   #remove(id: string): void {
@@ -161,7 +168,7 @@ export class TreeModel {
       return;
     }
     // Reported links are the agents' word, and can form a ring.
-    if (lineage(parent).includes(task)) return;
+    if (parent === task || (task.groups && lineage(parent).includes(task))) return;
     parent.groups ??= new Map();
     const group = parent.groups.get(agent) ?? {
       agent,
@@ -174,14 +181,14 @@ export class TreeModel {
     group.members.add(task);
     group.since = Math.min(group.since, createdAt);
     task.group = group;
-    addAbove(task, task.tally, 1);
+    addAbove(task, 1);
   }
 
   #detach(task: Task): void {
     const { group, row } = task;
     if (row.parentId !== null) this.#early.get(row.parentId)?.delete(row.id);
     if (!group) return;
-    addAbove(task, task.tally, -1);
+    addAbove(task, -1);
     group.members.delete(task);
     if (group.members.size === 0) group.parent.groups?.delete(group.agent);
     task.group = undefined;
@@ -194,9 +201,10 @@ export class TreeModel {
     const concerns = this.effectsOf(task).map((effect) => effectConcern(effect, underStop));
     const concern = concerns.reduce(worse, taskConcern(task.row));
     if (concern === task.concern) return;
-    const change = { [task.concern]: -1, [concern]: 1 };
+    task.tally[task.concern]--;
+    countAbove(task, task.concern, -1);
     task.concern = concern;
-    addTally(task.tally, change);
-    addAbove(task, change, 1);
+    task.tally[concern]++;
+    countAbove(task, concern, 1);
   }
 }

@@ -3,14 +3,15 @@ import { hierarchy } from 'd3-hierarchy';
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import type { KeyboardEvent, ReactNode } from 'react';
 import { useEffect, useId, useRef, useState } from 'react';
-import { useNow } from '../store/hooks.ts';
 import { Status } from '../ui/status.tsx';
 import { useVirtualRows } from '../ui/virtual-rows.ts';
 import { itemWords } from './item-words.ts';
 import type { Item } from './scene.ts';
+import { isPill } from './scene.ts';
 import type { SceneProps } from './tree-canvas.tsx';
 
 const ROW_HEIGHT = 32;
+const PAGE_ROWS = 10;
 const DEEPEST_INDENT = 12;
 
 function flatten(scene: Item): { item: Item; depth: number }[] {
@@ -22,14 +23,14 @@ function flatten(scene: Item): { item: Item; depth: number }[] {
 /** Nothing for an item with nothing to open. */
 function isExpanded(item: Item): boolean | undefined {
   if (item.kind === 'fold' || (item.kind === 'task' && item.closed)) return false;
-  return item.children.some((child) => child.kind !== 'effect') ? true : undefined;
+  return item.children.some((child) => !isPill(child)) ? true : undefined;
 }
 
-function RowText({ item }: { item: Item }): ReactNode {
-  const { name, detail, states, hidden } = itemWords(item, useNow());
+function RowText({ item, now }: { item: Item; now: number }): ReactNode {
+  const { name, detail, states, hidden } = itemWords(item, now);
   return (
     <>
-      <bdi className={clsx('line', item.kind !== 'effect' && 'strong')}>{name}</bdi>
+      <bdi className={clsx('line', !isPill(item) && 'strong')}>{name}</bdi>
       <bdi className="line muted outline-detail">{detail}</bdi>
       {item.kind === 'task' && item.task.row.reportedLink !== undefined && (
         <span className="tag">reported link</span>
@@ -46,7 +47,7 @@ function RowText({ item }: { item: Item }): ReactNode {
 }
 
 /** The same scene as the canvas, as an ARIA tree. */
-export function Outline({ scene, selectedKey, onPick, onToggle }: SceneProps): ReactNode {
+export function Outline({ scene, selectedKey, now, onPick, onToggle }: SceneProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const id = useId();
   const rows = flatten(scene);
@@ -80,6 +81,8 @@ export function Outline({ scene, selectedKey, onPick, onToggle }: SceneProps): R
     const keys: Record<string, () => void> = {
       ArrowDown: () => moveTo(rows[active + 1]?.item),
       ArrowUp: () => moveTo(rows[active - 1]?.item),
+      PageDown: () => moveTo((rows[active + PAGE_ROWS] ?? rows.at(-1))?.item),
+      PageUp: () => moveTo((rows[active - PAGE_ROWS] ?? rows[0])?.item),
       Home: () => moveTo(rows[0]?.item),
       End: () => moveTo(rows.at(-1)?.item),
       ArrowRight: () => (expanded === false ? onToggle(item) : moveTo(item.children[0])),
@@ -136,7 +139,7 @@ export function Outline({ scene, selectedKey, onPick, onToggle }: SceneProps): R
                 {expanded !== undefined &&
                   (expanded ? <ChevronDown size={14} /> : <ChevronRight size={14} />)}
               </span>
-              <RowText item={item} />
+              <RowText item={item} now={now} />
             </div>
           );
         })}

@@ -4,6 +4,7 @@ import type { ItemWords } from './item-words.ts';
 import { itemWords } from './item-words.ts';
 import type { Box, Rect } from './layout.ts';
 import { around, overlap } from './layout.ts';
+import { isPill } from './scene.ts';
 
 /** Below these scales the small text, and then all text, is too small to read and is left out. */
 const DETAIL_SCALE = 0.5;
@@ -100,9 +101,9 @@ function withMark({ mark, label }: Phrase): string {
 }
 
 /** The tone of the whole card: only what needs a person stands out. */
-function alarmOf({ item }: Box, words: ItemWords): Tone | undefined {
+export function alarmOf({ item }: Box, words: ItemWords): Tone | undefined {
   const tone = words.states[0]?.tone;
-  if (item.kind === 'effect') return tone === 'quiet' ? undefined : tone;
+  if (item.kind === 'effect' || item.kind === 'request') return tone === 'quiet' ? undefined : tone;
   if (item.kind === 'fold') return tone === 'warn' || tone === 'bad' ? tone : undefined;
   const { concern, row } = item.task;
   if (row.stoppedAt === undefined) return tone === 'warn' || tone === 'bad' ? tone : undefined;
@@ -130,9 +131,9 @@ function paintTaskText(frame: Frame, box: Box, words: ItemWords): void {
   if (hidden) paintChip(frame, `${hidden.mark} +${formatCount(hidden.count)}`, hidden.tone, closedBadge(box));
 }
 
-/** A fold or an effect: its name above its state. */
+/** A fold or a pill: its name above its state. */
 function paintSummaryText(frame: Frame, box: Box, words: ItemWords): void {
-  const isEffect = box.item.kind === 'effect';
+  const isEffect = isPill(box.item);
   const inset = isEffect ? 16 : PADDING;
   const [x, width] = [box.x + inset, box.width - 2 * inset];
   const [upper, lower] = isEffect ? [13, 28] : [18, 38];
@@ -152,7 +153,7 @@ function paintBox(frame: Frame, box: Box): void {
   const { item } = box;
   const words = itemWords(item, frame.now);
   const alarm = alarmOf(box, words);
-  const radius = item.kind === 'effect' ? box.height / 2 : 8;
+  const radius = isPill(item) ? box.height / 2 : 8;
   if (item.kind === 'fold' || words.hidden)
     shape(frame, { ...box, x: box.x + 5, y: box.y + 5 }, radius, 'card', 'line-strong');
   const fill =
@@ -194,4 +195,15 @@ export function paint(frame: Frame, boxes: ReadonlyMap<string, Box>): void {
   for (const box of boxes.values()) {
     if (overlap(box, frame.view)) paintBox(frame, box);
   }
+}
+
+/** A blank context in CSS pixels, as sharp as the display. */
+export function cleared(canvas: HTMLCanvasElement): CanvasRenderingContext2D | null {
+  const width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const context = canvas.getContext('2d');
+  context?.reset();
+  context?.scale(devicePixelRatio, devicePixelRatio);
+  return context;
 }

@@ -1,4 +1,4 @@
-import type { Effect } from '../../shared/console/rows.ts';
+import type { Approval, Effect } from '../../shared/console/rows.ts';
 import { CONCERNS, effectConcern } from '../../shared/console/wording-concern.ts';
 import type { Tally, Task, TreeModel } from './model.ts';
 import { addTally, emptyTally, lineage, sizeOf } from './model.ts';
@@ -24,15 +24,23 @@ export type Item = Placed &
     | { kind: 'task'; task: Task; /** What is hidden below it. */ closed?: Tally }
     | { kind: 'fold'; agent: string | null; size: number; tally: Tally; underStop: boolean }
     | { kind: 'effect'; task: Task; effect: Effect; /** Further effects that it stands for. */ more: number }
+    | { kind: 'request'; task: Task; request: Approval }
   );
 export type TaskItem = Extract<Item, { kind: 'task' }>;
+
+/** A side effect or a request, which hangs off its task. */
+export function isPill({ kind }: Item): boolean {
+  return kind === 'effect' || kind === 'request';
+}
 
 /** What the person has opened, closed and selected. */
 export interface Unfolding {
   open: ReadonlyMap<string, boolean>;
   /** How many members have been taken out of each fold. */
   revealed: ReadonlyMap<string, number>;
-  selectedId: string | undefined;
+  selectedId: string;
+  /** It stays in the scene, however the tree changes around it. */
+  pointedAt: Item | undefined;
 }
 
 interface Siblings {
@@ -42,7 +50,7 @@ interface Siblings {
   tally: Tally;
 }
 
-function problemsIn(tally: Tally): number {
+export function problemsIn(tally: Tally): number {
   return tally.exposed + tally.problem;
 }
 
@@ -61,20 +69,21 @@ function siblingSets(task: Task): Siblings[] {
 }
 
 /** The members to show beside a fold. The search ends as soon as it has them all. */
-function outsideFold(siblings: Siblings, revealed: number, onPath: Task | undefined): Task[] {
+function outsideFold(siblings: Siblings, revealed: number, kept: Task[]): Task[] {
   const shown: Task[] = [];
   let problemsLeft = problemsIn(siblings.tally);
   let problemPlaces = PROBLEMS_SHOWN;
-  let pathAhead = onPath !== undefined && (siblings.agent === null || siblings.agent === onPath.row.agent);
+  let keptAhead = kept.filter(({ row }) => siblings.agent === null || siblings.agent === row.agent).length;
   let index = 0;
   for (const member of siblings.members) {
     const first = index++ < revealed;
-    if (!first && !pathAhead && (problemsLeft === 0 || problemPlaces === 0)) break;
+    if (!first && keptAhead === 0 && (problemsLeft === 0 || problemPlaces === 0)) break;
     const problems = problemsIn(member.tally);
     const asProblem = !first && problems > 0 && problemPlaces > 0;
-    if (first || asProblem || member === onPath) shown.push(member);
+    const isKept = kept.includes(member);
+    if (first || asProblem || isKept) shown.push(member);
     if (asProblem) problemPlaces--;
-    if (member === onPath) pathAhead = false;
+    if (isKept) keptAhead--;
     problemsLeft -= problems;
   }
   return shown;
@@ -84,12 +93,12 @@ function taskItem(task: Task, parent?: Item): TaskItem {
   return { kind: 'task', key: `task:${task.row.id}`, task, parent, children: [] };
 }
 
-function childItems(parent: TaskItem, unfolding: Unfolding, onPath: Task | undefined): Item[] {
+function childItems(parent: TaskItem, unfolding: Unfolding, kept: Task[]): Item[] {
   return siblingSets(parent.task).flatMap((siblings): Item[] => {
     const { agent, size } = siblings;
     const key = `fold:${JSON.stringify([parent.task.row.id, agent])}`;
     const revealed = size <= FOLD_ABOVE ? size : (unfolding.revealed.get(key) ?? 0);
-    const shown = outsideFold(siblings, revealed, onPath);
+    const shown = outsideFold(siblings, revealed, kept);
     const items = shown
       .sort((one, other) => one.row.createdAt - other.row.createdAt)
       .map((task) => taskItem(task, parent));
@@ -123,22 +132,54 @@ function effectItems(tree: TreeModel, parent: TaskItem): Item[] {
   }));
 }
 
+/** A request about a side effect shows as that effect, so only the others are added. */
+function requestItems(requests: readonly Approval[], parent: TaskItem): Item[] {
+  return requests
+    .filter(({ effectId }) => effectId === undefined)
+    .slice(0, EFFECTS_SHOWN)
+    .map((request) => ({
+      kind: 'request',
+      key: `request:${request.id}`,
+      task: parent.task,
+      request,
+      parent,
+      children: [],
+    }));
+}
+
+/** The tasks on the way to the selected one and to the one under the pointer, by their parents. */
+function keptBelow(tree: TreeModel, { selectedId, pointedAt }: Unfolding): Map<Task | undefined, Task[]> {
+  const pointed = pointedAt?.kind === 'fold' ? pointedAt.parent : pointedAt;
+  const pointedTask = pointed && 'task' in pointed ? tree.tasks.get(pointed.task.row.id) : undefined;
+  const tasks = new Set([...lineage(tree.tasks.get(selectedId)), ...lineage(pointedTask)]);
+  const kept = Map.groupBy(tasks, (task) => task.group?.parent);
+  if (pointedAt?.kind === 'fold' && !kept.has(pointedTask)) kept.set(pointedTask, []);
+  return kept;
+}
+
 /** The part of the tree that is unfolded. Its size depends on what the person opened, not on the tree's. */
-export function buildScene(tree: TreeModel, unfolding: Unfolding): Item | undefined {
+export function buildScene(
+  tree: TreeModel,
+  unfolding: Unfolding,
+  requests: ReadonlyMap<string, readonly Approval[]>,
+): Item | undefined {
   if (!tree.root) return undefined;
-  const selected = unfolding.selectedId === undefined ? undefined : tree.tasks.get(unfolding.selectedId);
-  const towardsSelected = new Map(lineage(selected).map((task) => [task.group?.parent, task]));
+  const keptByParent = keptBelow(tree, unfolding);
   const root = taskItem(tree.root);
   const items: Item[] = [root];
   for (const item of items) {
     if (item.kind !== 'task') continue;
     const { task } = item;
-    const below = addTally({ ...task.tally }, { [task.concern]: 1 }, -1);
-    const onPath = towardsSelected.get(task);
+    const below = { ...task.tally, [task.concern]: task.tally[task.concern] - 1 };
+    const kept = keptByParent.get(task);
     const budget = problemsIn(below) > 0 ? OPEN_BUDGET.problem : OPEN_BUDGET.usual;
-    const open = onPath !== undefined || (unfolding.open.get(task.row.id) ?? items.length < budget);
+    const open = kept !== undefined || (unfolding.open.get(task.row.id) ?? items.length < budget);
     if (!open && sizeOf(below) > 0) item.closed = below;
-    item.children = [...(open ? childItems(item, unfolding, onPath) : []), ...effectItems(tree, item)];
+    item.children = [
+      ...(open ? childItems(item, unfolding, kept ?? []) : []),
+      ...effectItems(tree, item),
+      ...requestItems(requests.get(task.row.id) ?? [], item),
+    ];
     for (const child of item.children) items.push(child);
   }
   return root;

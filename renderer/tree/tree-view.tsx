@@ -1,96 +1,107 @@
-import { Minus, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useRef, useState } from 'react';
-import { isProblem } from '../../shared/console/wording-concern.ts';
+import { useMemo, useRef, useState } from 'react';
+import type { Approval, Operation } from '../../shared/console/rows.ts';
 import { formatCount } from '../../shared/console/wording.ts';
-import { useTree } from '../store/hooks.ts';
-import { Button } from '../ui/button.tsx';
+import { useConsole, useNow, usePast, useTree } from '../store/hooks.ts';
 import { Empty } from '../ui/empty.tsx';
-import type { Task, TreeModel } from './model.ts';
-import { lineage, worstOf } from './model.ts';
+import type { TreeModel } from './model.ts';
+import { lineage } from './model.ts';
 import { Outline } from './outline.tsx';
 import type { Item, Unfolding } from './scene.ts';
-import { buildScene, UNFOLD_STEP } from './scene.ts';
+import { buildScene, problemsIn, UNFOLD_STEP } from './scene.ts';
 import { TreeCanvas } from './tree-canvas.tsx';
+import { TreeTools } from './tree-tools.tsx';
 import type { Viewport } from './viewport.ts';
 import './tree.css';
 
 interface Props {
+  operation: Operation;
   selectedId: string;
   onSelect: (nodeId: string) => void;
-  /** From the summary, which arrives before the tree. */
-  expectedSize: number;
-  underStop: boolean;
 }
 
-function nextProblem(tree: TreeModel, selectedId: string): Task | undefined {
-  const all = [...tree.tasks.values()].filter((task) => isProblem(task.concern));
-  const problems = [
-    ...all.filter((task) => task.concern === 'exposed'),
-    ...all.filter((task) => task.concern === 'problem'),
-  ];
-  return problems[(problems.findIndex((task) => task.row.id === selectedId) + 1) % problems.length];
+type Folds = Pick<Unfolding, 'open' | 'revealed'>;
+
+function toggled(folds: Folds, item: Item): Folds {
+  const revealed = new Map(folds.revealed);
+  if (item.kind === 'fold')
+    return { ...folds, revealed: revealed.set(item.key, (revealed.get(item.key) ?? 0) + UNFOLD_STEP) };
+  if (item.kind !== 'task') return folds;
+  // Closing a task puts its children back into their folds.
+  const { id } = item.task.row;
+  for (const key of revealed.keys()) if (key.includes(JSON.stringify(id))) revealed.delete(key);
+  return { revealed, open: new Map(folds.open).set(id, item.closed !== undefined) };
 }
 
-export function TreeView({ selectedId, onSelect, expectedSize, underStop }: Props): ReactNode {
+function useWaitingRequests(): ReadonlyMap<string, Approval[]> {
+  const past = usePast();
+  const approvals = useConsole((state) => state.approvals);
+  return useMemo(() => {
+    const waiting = past ? [] : [...approvals.values()].filter(({ state }) => state === 'waiting');
+    return Map.groupBy(waiting, ({ nodeId }) => nodeId);
+  }, [past, approvals]);
+}
+
+function Note({
+  tree,
+  operation: { active, stopped },
+}: {
+  tree: TreeModel;
+  operation: Operation;
+}): ReactNode {
+  const expected = Math.max(tree.tasks.size, active.nodes + stopped.nodes);
+  if (tree.complete)
+    return (
+      stopped.nodes > 0 && (
+        <p className="tree-note muted small">Marks: cancellation · credentials · cessation</p>
+      )
+    );
+  return (
+    <label className="tree-note row muted small">
+      <progress max={expected} value={tree.tasks.size} />
+      Loaded {formatCount(tree.tasks.size)} of {formatCount(expected)} tasks
+    </label>
+  );
+}
+
+export function TreeView({ operation, selectedId, onSelect }: Props): ReactNode {
   const tree = useTree();
+  const past = usePast();
+  const now = useNow(operation.sourceId);
+  const requests = useWaitingRequests();
   const viewport = useRef<Viewport>(null);
   const [asOutline, setAsOutline] = useState(false);
-  const [folds, setFolds] = useState<Omit<Unfolding, 'selectedId'>>({ open: new Map(), revealed: new Map() });
-  const scene = tree && buildScene(tree, { ...folds, selectedId });
+  const [folds, setFolds] = useState<Folds>({ open: new Map(), revealed: new Map() });
+  const [pointed, onPoint] = useState<Item>();
+  const scene =
+    tree && buildScene(tree, { ...folds, selectedId, pointedAt: asOutline ? undefined : pointed }, requests);
   if (!tree?.root || !scene) {
-    return (
+    return past ? (
+      <Empty title="The tree at this moment">It shows once the record has been read.</Empty>
+    ) : (
       <Empty title="The tree has not arrived yet">You can stop this operation without waiting for it.</Empty>
     );
   }
 
   function onToggle(item: Item): void {
-    if (item.kind === 'fold') {
-      const revealed = (folds.revealed.get(item.key) ?? 0) + UNFOLD_STEP;
-      setFolds({ ...folds, revealed: new Map(folds.revealed).set(item.key, revealed) });
-    } else if (item.kind === 'task') {
-      const { id } = item.task.row;
-      // The way to the selected task is always open, so closing it takes the selection along.
-      if (lineage(tree?.tasks.get(selectedId)).includes(item.task)) onSelect(id);
-      setFolds({ ...folds, open: new Map(folds.open).set(id, item.closed !== undefined) });
-    }
+    // The way to the selected task is always open, so closing it takes the selection along.
+    if (item.kind === 'task' && lineage(tree?.tasks.get(selectedId)).includes(item.task))
+      onSelect(item.task.row.id);
+    setFolds(toggled(folds, item));
   }
 
   const onPick = (item: Item): void => (item.kind === 'fold' ? undefined : onSelect(item.task.row.id));
-  const shared = { scene, selectedKey: `task:${selectedId}`, onPick, onToggle };
+  const { complete } = tree;
+  const shared = { scene, selectedKey: `task:${selectedId}`, now, complete, onPick, onToggle, onPoint };
   return (
     <section className="tree-view" aria-label="Tree">
-      {asOutline ? <Outline {...shared} /> : <TreeCanvas {...shared} viewportRef={viewport} />}
-      <div className="tree-tools">
-        <span className="muted line grow">
-          {tree.complete && tree.tasks.size >= expectedSize
-            ? underStop && 'Marks: cancellation · credentials · cessation'
-            : `Loaded ${formatCount(tree.tasks.size)} of ${formatCount(expectedSize)} tasks`}
-        </span>
-        {!asOutline && (
-          <>
-            <Button look="plain" aria-label="Zoom out" onPress={() => viewport.current?.zoomBy(1 / 1.4)}>
-              <Minus size={14} />
-            </Button>
-            <Button look="plain" aria-label="Zoom in" onPress={() => viewport.current?.zoomBy(1.4)}>
-              <Plus size={14} />
-            </Button>
-            <Button look="plain" hotkey="f" onPress={() => viewport.current?.fit()}>
-              Fit
-            </Button>
-          </>
-        )}
-        <Button
-          look="plain"
-          hotkey="n"
-          disabled={!isProblem(worstOf(tree.root.tally))}
-          onPress={() => onSelect(nextProblem(tree, selectedId)?.row.id ?? selectedId)}
-        >
-          Next problem
-        </Button>
-        <Button look="plain" hotkey="o" aria-pressed={asOutline} onPress={() => setAsOutline(!asOutline)}>
-          Outline
-        </Button>
+      <TreeTools
+        {...{ tree, complete, selectedId, onSelect, asOutline, setAsOutline, viewport }}
+        problems={problemsIn(tree.root.tally)}
+      />
+      <div className="tree-stage">
+        {asOutline ? <Outline {...shared} /> : <TreeCanvas {...shared} viewportRef={viewport} />}
+        {!(asOutline && complete) && <Note tree={tree} operation={operation} />}
       </div>
     </section>
   );

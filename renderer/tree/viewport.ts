@@ -2,8 +2,10 @@ import { pointer, select } from 'd3-selection';
 import type { D3ZoomEvent } from 'd3-zoom';
 import { zoom, zoomIdentity, zoomTransform } from 'd3-zoom';
 import type { Box, Rect } from './layout.ts';
-import { around, centreOf, layOut, overlap } from './layout.ts';
-import { closedBadge, paint } from './paint.ts';
+import { around, centreOf, contains, layOut, overlap } from './layout.ts';
+import { Minimap } from './minimap.ts';
+import type { Frame } from './paint.ts';
+import { cleared, closedBadge, paint } from './paint.ts';
 import type { Item } from './scene.ts';
 
 const MARGIN = 20;
@@ -12,6 +14,15 @@ const SCALES = { least: 0.02, readable: 0.55, fitted: 1.1, most: 2 };
 export interface ViewportListener {
   onPick: (item: Item) => void;
   onToggle: (item: Item) => void;
+  onPoint: (item: Item | undefined) => void;
+}
+
+export interface Shown {
+  scene: Item;
+  selectedKey: string;
+  now: number;
+  /** The whole tree has arrived. */
+  complete: boolean;
 }
 
 /** Pans, zooms and paints one canvas. React only hands it scenes. */
@@ -22,15 +33,25 @@ export class Viewport {
     .clickDistance(4);
   readonly #resizes = new ResizeObserver(() => this.#settle());
   #boxes = new Map<string, Box>();
-  #selectedKey: string | undefined;
+  readonly #minimap: Minimap;
+  readonly #listener: ViewportListener;
+  #shown: Shown | undefined;
+  /** The selection that was last brought into view. One from a link can arrive long after it is named. */
+  #revealedKey: string | undefined;
+  #marked = false;
   #hoveredKey: string | undefined;
   /** The view follows a growing tree until the person moves it. */
   #following = true;
   #pointerInside = false;
   #frame: number | undefined;
 
-  constructor(canvas: HTMLCanvasElement, listener: ViewportListener) {
+  constructor(canvas: HTMLCanvasElement, minimap: HTMLCanvasElement, listener: ViewportListener) {
     this.#canvas = canvas;
+    this.#listener = listener;
+    this.#minimap = new Minimap(minimap, (x, y) => {
+      this.#following = false;
+      this.#zoom.translateTo(select(canvas), x, y);
+    });
     this.#zoom.on('zoom', (event: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
       if (event.sourceEvent) this.#following = false;
       this.repaint();
@@ -50,7 +71,10 @@ export class Viewport {
         if (item.kind === 'fold' || onBadge) listener.onToggle(item);
         else listener.onPick(item);
       })
-      .on('pointermove.zoom', (event: MouseEvent) => this.#hover(this.#boxAt(event)?.item.key, true))
+      .on('pointermove.zoom', (event: MouseEvent) => {
+        // A drag carries what is under the pointer along with it.
+        if (event.buttons === 0) this.#hover(this.#boxAt(event)?.item, true);
+      })
       .on('pointerleave.zoom', () => this.#hover(undefined, false));
     this.#resizes.observe(canvas);
     void document.fonts.ready.then(() => this.repaint());
@@ -58,20 +82,20 @@ export class Viewport {
 
   dispose(): void {
     select(this.#canvas).on('.zoom', null);
+    this.#minimap.dispose();
     this.#resizes.disconnect();
     if (this.#frame !== undefined) cancelAnimationFrame(this.#frame);
   }
 
-  show(scene: Item, selectedKey: string | undefined): void {
-    const anchors = this.#anchors();
-    const selectionMoved = selectedKey !== this.#selectedKey;
-    this.#boxes = layOut(scene);
-    this.#selectedKey = selectedKey;
-    const anchor = anchors.find((box) => this.#boxes.has(box.item.key));
+  show(shown: Shown): void {
+    const boxes = layOut(shown.scene);
+    const anchor = this.#anchorAmong(boxes);
+    this.#boxes = boxes;
+    this.#shown = shown;
     const moved = anchor && this.#boxes.get(anchor.item.key);
     if (moved) this.#zoom.translateBy(select(this.#canvas), anchor.x - moved.x, anchor.y - moved.y);
     this.#settle();
-    if (selectionMoved) this.#revealSelected();
+    if (shown.selectedKey !== this.#revealedKey) this.#reveal(shown.selectedKey);
   }
 
   fit(): void {
@@ -100,11 +124,16 @@ export class Viewport {
   }
 
   /** What must stay still when the layout changes: the box under the pointer, else the one nearest the middle. */
-  #anchors(): Box[] {
+  #anchorAmong(next: ReadonlyMap<string, Box>): Box | undefined {
     const [x, y] = centreOf(this.#view());
     const away = (box: Box): number =>
-      box.item.key === this.#hoveredKey ? -1 : Math.hypot(box.x - x, box.y - y);
-    return [...this.#boxes.values()].sort((one, other) => away(one) - away(other));
+      box.item.key === this.#hoveredKey
+        ? -1
+        : Math.hypot(box.x + box.width / 2 - x, box.y + box.height / 2 - y);
+    let nearest: Box | undefined;
+    for (const [key, box] of this.#boxes)
+      if (next.has(key) && (!nearest || away(box) < away(nearest))) nearest = box;
+    return nearest;
   }
 
   #settle(): void {
@@ -112,14 +141,13 @@ export class Viewport {
     this.repaint();
   }
 
-  #revealSelected(): void {
-    const box = this.#selectedKey === undefined ? undefined : this.#boxes.get(this.#selectedKey);
-    if (!box || box.item.key === this.#hoveredKey || !box.parent) return;
+  #reveal(key: string): void {
+    const box = this.#boxes.get(key);
+    if (!box) return;
+    this.#revealedKey = key;
+    if (key === this.#hoveredKey || (!box.parent && this.#following)) return;
     const { k: scale } = zoomTransform(this.#canvas);
-    const view = this.#view();
-    const both = around([view, box]);
-    const inView = both.width <= view.width + 1 && both.height <= view.height + 1;
-    if (inView && scale >= SCALES.readable) return;
+    if (contains(this.#view(), box) && scale >= SCALES.readable) return;
     this.#following = false;
     this.#centreOn(box, scale < SCALES.readable ? 0.9 : scale);
   }
@@ -151,28 +179,40 @@ export class Viewport {
     return [...this.#boxes.values()].find((box) => overlap(box, point));
   }
 
-  #hover(key: string | undefined, inside: boolean): void {
+  #hover(item: Item | undefined, inside: boolean): void {
+    const key = item?.key;
     this.#pointerInside = inside;
     if (key === this.#hoveredKey) return;
     this.#hoveredKey = key;
     this.#canvas.style.cursor = key === undefined ? '' : 'pointer';
+    this.#listener.onPoint(item);
     this.repaint();
   }
 
   #paint(): void {
-    const canvas = this.#canvas;
-    const context = canvas.getContext('2d');
-    if (!context) return;
-    const width = Math.round(canvas.clientWidth * devicePixelRatio);
-    const height = Math.round(canvas.clientHeight * devicePixelRatio);
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    const { x, y, k: scale } = zoomTransform(canvas);
-    const style = getComputedStyle(canvas);
-    context.reset();
-    context.scale(devicePixelRatio, devicePixelRatio);
+    const context = cleared(this.#canvas);
+    if (!context || !this.#shown) return;
+    const { selectedKey, now, complete } = this.#shown;
+    const { x, y, k: scale } = zoomTransform(this.#canvas);
     context.transform(scale, 0, 0, scale, x, y);
-    const colour = (name: string): string => style.getPropertyValue(`--${name}`);
-    const keys = { selectedKey: this.#selectedKey, hoveredKey: this.#hoveredKey };
-    paint({ context, colour, view: this.#view(), scale, now: Date.now(), ...keys }, this.#boxes);
+    const style = getComputedStyle(this.#canvas);
+    const colours = new Map<string, string>();
+    function colour(name: string): string {
+      if (!colours.has(name)) colours.set(name, style.getPropertyValue(`--${name}`));
+      return colours.get(name) ?? '';
+    }
+    const frame: Frame = {
+      context,
+      colour,
+      view: this.#view(),
+      scale,
+      now,
+      selectedKey,
+      hoveredKey: this.#hoveredKey,
+    };
+    paint(frame, this.#boxes);
+    this.#minimap.paint(frame, this.#boxes);
+    if (complete && !this.#marked) performance.mark('tree-painted');
+    this.#marked ||= complete;
   }
 }

@@ -27,7 +27,10 @@ export function Dialog({ onClose, className = 'dialog', children }: DialogProps)
             if (field) event.preventDefault();
             field?.focus();
           }}
-          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          onCloseAutoFocus={() => {
+            // What the dialog led to may have taken the focus already.
+            if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus();
+          }}
         >
           {children}
         </Radix.Content>
@@ -63,7 +66,10 @@ export function FormDialog({
           event.preventDefault();
           const data = new FormData(event.currentTarget, event.nativeEvent.submitter);
           const field = (name: string): string => (data.get(name) as string | null)?.trim() ?? '';
-          attempt.run(() => submit(field, data.has('alternative')).then(onClose));
+          attempt.run(async () => {
+            await submit(field, data.has('alternative'));
+            onClose();
+          });
         }}
       >
         <DialogTitle className="dialog-title">{title}</DialogTitle>
@@ -86,21 +92,30 @@ export function FormDialog({
   );
 }
 
-export function Field({
-  label,
-  hint,
-  ...input
-}: { label: string; hint?: string } & ComponentProps<'input'>): ReactNode {
+interface LabelProps {
+  label: string;
+  hint?: string;
+}
+
+export function Labelled({ label, hint, children }: LabelProps & { children: ReactNode }): ReactNode {
   return (
     <label className="stack">
       <span className="label">{label}</span>
+      {children}
+      {hint && <span className="muted small">{hint}</span>}
+    </label>
+  );
+}
+
+export function Field({ label, hint, ...input }: LabelProps & ComponentProps<'input'>): ReactNode {
+  return (
+    <Labelled label={label} hint={hint}>
       <input
         className="input"
         autoComplete="off"
         pattern={input.required ? '.*\\S.*' : undefined}
         {...input}
       />
-      {hint && <span className="muted small">{hint}</span>}
-    </label>
+    </Labelled>
   );
 }

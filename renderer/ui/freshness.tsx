@@ -2,19 +2,19 @@ import type { ReactNode } from 'react';
 import type { Source } from '../../shared/console/rows.ts';
 import { dataAge } from '../../shared/console/wording-time.ts';
 import type { Phrase } from '../../shared/console/wording.ts';
-import { formatCount, HEALTH_WORDS, phrase } from '../../shared/console/wording.ts';
-import { useConsole, useNow } from '../store/hooks.ts';
+import { HEALTH_WORDS, phrase } from '../../shared/console/wording.ts';
+import { useConsole } from '../store/hooks.ts';
 import { Status } from './status.tsx';
 
 /** Rows are as old as the oldest source that they come from. */
 function freshnessWords(sources: Source[], now: number): Phrase {
   const behind = sources.filter((source) => source.health !== 'live');
-  const remaining = sources.reduce((sum, source) => sum + source.remaining, 0);
-  if (behind.length === 0) {
-    return remaining > 0
-      ? phrase(`Syncing, ${formatCount(remaining)} rows to go`, 'active', '○')
+  if (behind.length === 0)
+    return sources.some(({ remaining }) => remaining > 0)
+      ? phrase('Catching up', 'active', '○')
       : HEALTH_WORDS.live;
-  }
+  if (behind.every(({ freshAt, health }) => freshAt === null && health === 'connecting'))
+    return phrase('First sync', 'active', '○');
   const times = behind.flatMap((source) => source.freshAt ?? []);
   if (times.length === 0)
     return phrase(behind.length < sources.length ? 'A source has never synced' : 'Never synced', 'warn', '○');
@@ -28,7 +28,7 @@ function freshnessWords(sources: Source[], now: number): Phrase {
 /** How old a view's data is: that of the named sources, or of all. */
 export function Freshness({ sourceIds }: { sourceIds?: string[] }): ReactNode {
   const all = useConsole((state) => state.sources);
-  const now = useNow();
+  const now = useConsole((state) => state.now);
   const sources = all.filter((source) => sourceIds?.includes(source.id) ?? true);
   return (
     sources.length > 0 && (

@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useState } from 'react';
+import { useEffect, useEffectEvent, useRef, useState } from 'react';
 
 export interface Loaded<Value> {
   /** While another is on its way, the one before it. */
@@ -14,20 +14,22 @@ export interface Loaded<Value> {
  */
 export function useLoaded<Value>(key: string | undefined, load: () => Promise<Value>): Loaded<Value> {
   const [state, setState] = useState<{ key?: string; value?: Value; error?: string }>({});
-  const [busy, setBusy] = useState(false);
-  const start = useEffectEvent((wanted: string) => {
-    setBusy(true);
-    load()
-      .then(
-        (value) => setState({ key: wanted, value }),
-        (error: Error) => setState({ key: wanted, error: error.message }),
-      )
-      .finally(() => setBusy(false));
+  const busy = useRef(false);
+  const start = useEffectEvent(async () => {
+    busy.current = true;
+    const outcome = await load().then(
+      (value) => ({ value }),
+      (error: Error) => ({ error: error.message }),
+    );
+    busy.current = false;
+    setState({ key, ...outcome });
   });
+  // After a pause, the same key is read again.
+  if (key === undefined && state.key !== undefined) setState({ value: state.value });
   const loading = key !== undefined && key !== state.key;
   useEffect(() => {
-    if (loading && !busy) start(key);
-  }, [key, loading, busy]);
+    if (loading && !busy.current) void start();
+  }, [key, loading, state]);
   return {
     value: state.value,
     error: loading ? null : (state.error ?? null),

@@ -10,6 +10,9 @@ export interface Column<Row> {
   optional?: boolean;
   /** The title is for screen readers only. */
   untitled?: boolean;
+  /** Shown in place of the title. */
+  heading?: ReactNode;
+  numeric?: boolean;
   cell: (row: Row) => ReactNode;
 }
 
@@ -18,6 +21,7 @@ interface Props<Row> {
   columns: Column<Row>[];
   rows: readonly Row[];
   keyOf: (row: Row) => string;
+  onPointerMove?: () => void;
 }
 
 function Spacer({ height }: { height: number }): ReactNode {
@@ -31,7 +35,7 @@ function Spacer({ height }: { height: number }): ReactNode {
 }
 
 /** Only the rows in view are in the document. */
-export function Table<Row>({ label, columns, rows, keyOf }: Props<Row>): ReactNode {
+export function Table<Row>({ label, columns, rows, keyOf, onPointerMove }: Props<Row>): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const virtual = useVirtualRows(scroller, rows.length, 48);
   const drawn = virtual.getVirtualItems();
@@ -41,14 +45,14 @@ export function Table<Row>({ label, columns, rows, keyOf }: Props<Row>): ReactNo
       <table className="table" aria-label={label} aria-rowcount={rows.length + 1}>
         <thead>
           <tr aria-rowindex={1}>
-            {columns.map(({ title, width, optional, untitled }) => (
-              <th key={title} scope="col" className={clsx('label', { optional })} style={{ width }}>
-                <span className={clsx(untitled && 'sr-only')}>{title}</span>
+            {columns.map(({ title, width, optional, untitled, heading, numeric }) => (
+              <th key={title} scope="col" className={clsx('label', { optional, numeric })} style={{ width }}>
+                {heading ?? <span className={clsx(untitled && 'sr-only')}>{title}</span>}
               </th>
             ))}
           </tr>
         </thead>
-        <tbody>
+        <tbody onPointerMove={onPointerMove}>
           <Spacer height={drawn[0]?.start ?? 0} />
           {drawn.map(({ index }) => {
             const row = rows[index];
@@ -60,8 +64,8 @@ export function Table<Row>({ label, columns, rows, keyOf }: Props<Row>): ReactNo
                   data-index={index}
                   aria-rowindex={index + 2}
                 >
-                  {columns.map(({ title, optional, cell }) => (
-                    <td key={title} className={clsx({ optional })}>
+                  {columns.map(({ title, optional, numeric, cell }) => (
+                    <td key={title} className={clsx({ optional, numeric })}>
                       {cell(row)}
                     </td>
                   ))}

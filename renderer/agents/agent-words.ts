@@ -1,0 +1,22 @@
+import type { Agent, Source } from '../../shared/console/rows.ts';
+import type { Phrase } from '../../shared/console/wording.ts';
+import { phrase } from '../../shared/console/wording.ts';
+
+export function agentWords(agent: Agent, source: Source | undefined): Phrase {
+  if (agent.quarantine) return phrase('Quarantined', 'bad', '!');
+  if (agent.level !== 'observed' && agent.keyIssuedAt === null) return phrase('Key revoked', 'quiet', '✕');
+  if (source?.health !== 'live') return phrase('Not known now', 'warn');
+  if (agent.connected) return phrase('Connected', 'good', '●');
+  return agent.running > 0
+    ? phrase('Working, not connected', 'warn', '!')
+    : phrase('Not connected', 'quiet', '○');
+}
+
+/** The quarantined, then the most recently refused, then by name. */
+export function byAttention(one: Agent, other: Agent): number {
+  return (
+    Number(other.quarantine !== null) - Number(one.quarantine !== null) ||
+    (other.refusals?.at ?? 0) - (one.refusals?.at ?? 0) ||
+    one.name.localeCompare(other.name)
+  );
+}

@@ -1,0 +1,130 @@
+import type { ReactNode } from 'react';
+import type { Agent } from '../../shared/console/rows.ts';
+import { formatCount, LEVEL_MEANINGS } from '../../shared/console/wording.ts';
+import { useConsole, useSource } from '../store/hooks.ts';
+import type { Route } from '../store/route.ts';
+import { hrefOf } from '../store/route.ts';
+import { NothingYet } from '../ui/empty.tsx';
+import { ChoiceFilter, NoMatches, SourceFilter, TextFilter } from '../ui/filters.tsx';
+import { CachedTag } from '../ui/freshness.tsx';
+import { matcher } from '../ui/match.ts';
+import { Screen } from '../ui/screen.tsx';
+import { optionsOf } from '../ui/select.tsx';
+import { Status } from '../ui/status.tsx';
+import { useSteadyOrder } from '../ui/steady-order.ts';
+import type { Column } from '../ui/table.tsx';
+import { Table } from '../ui/table.tsx';
+import { Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+import { AgentPanel } from './agent-panel.tsx';
+import { agentWords, byAttention } from './agent-words.ts';
+import './agents.css';
+
+const idOf = (agent: Agent): string => agent.id;
+
+function Name({ agent, route }: { agent: Agent; route: Route }): ReactNode {
+  const source = useSource(agent.sourceId);
+  return (
+    <>
+      <a
+        className="row-link strong"
+        href={hrefOf({ ...route, id: agent.id })}
+        aria-current={agent.id === route.id}
+      >
+        <Line text={agent.name} />
+      </a>
+      <Line className="muted small" text={`${agent.level ?? 'no work yet'} · ${source?.name ?? ''}`} />
+    </>
+  );
+}
+
+function Contact({ agent }: { agent: Agent }): ReactNode {
+  const { sourceId, lastContactAt } = agent;
+  return (
+    <div className="stack tight">
+      <Status words={agentWords(agent, useSource(sourceId))} />
+      <span className="muted small">
+        {lastContactAt === null ? (
+          'No contact recorded'
+        ) : (
+          <>
+            Last contact <Time at={lastContactAt} as="ago" sourceId={sourceId} />
+          </>
+        )}
+      </span>
+      <CachedTag sourceId={sourceId} />
+    </div>
+  );
+}
+
+function Refusals({ agent: { refusals, sourceId } }: { agent: Agent }): ReactNode {
+  if (!refusals) return <span className="muted">None</span>;
+  return (
+    <>
+      <span className="tone-warn toned">
+        {formatCount(refusals.count)}, last <Time at={refusals.at} as="ago" sourceId={sourceId} />
+      </span>
+      <Line className="muted small" text={refusals.detail} />
+    </>
+  );
+}
+
+function columnsOf(route: Route): Column<Agent>[] {
+  return [
+    { title: 'Agent and level', width: '27%', cell: (agent) => <Name agent={agent} route={route} /> },
+    { title: 'Contact', width: 200, cell: (agent) => <Contact agent={agent} /> },
+    { title: 'Running', width: 90, numeric: true, cell: ({ running }) => formatCount(running) },
+    { title: 'Recent refusals', cell: (agent) => <Refusals agent={agent} /> },
+  ];
+}
+
+function AgentList({ route }: { route: Route }): ReactNode {
+  const agents = useConsole((state) => state.agents);
+  const { text = '', level, source } = route.query ?? {};
+  const matches = matcher(text);
+  const listed = [...agents.values()].filter(
+    (agent) =>
+      (!level || agent.level === level) && (!source || agent.sourceId === source) && matches(agent.name),
+  );
+  const [rows, holdStill] = useSteadyOrder(listed.sort(byAttention), idOf);
+  const selected = route.id === undefined ? undefined : agents.get(route.id);
+  return (
+    <div className="with-panel">
+      <div className="screen">
+        <div className="filters">
+          <TextFilter label="Filter agents" />
+          <ChoiceFilter name="level" options={optionsOf(Object.keys(LEVEL_MEANINGS))} />
+          <SourceFilter />
+        </div>
+        {rows.length === 0 ? (
+          <NoMatches what="agents" />
+        ) : (
+          <Table
+            label="Agents"
+            columns={columnsOf(route)}
+            rows={rows}
+            keyOf={idOf}
+            onPointerMove={holdStill}
+          />
+        )}
+      </div>
+      {selected && <AgentPanel key={selected.id} agent={selected} />}
+    </div>
+  );
+}
+
+export function AgentsScreen({ route }: { route: Route }): ReactNode {
+  const none = useConsole((state) => state.agents.size === 0);
+  return (
+    <Screen title="Agents" note="Quarantined and recently refused first">
+      {none ? (
+        <NothingYet title="No agents yet">
+          Register one at your authority with <code className="mono">belay agents add</code>, or add a plain
+          A2A server under Sources.
+        </NothingYet>
+      ) : (
+        <AgentList route={route} />
+      )}
+    </Screen>
+  );
+}

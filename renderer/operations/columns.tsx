@@ -1,0 +1,110 @@
+import type { ReactNode } from 'react';
+import type { Ranked } from '../../shared/console/ranking.ts';
+import type { Operation } from '../../shared/console/rows.ts';
+import { verdictWords } from '../../shared/console/wording-verdict.ts';
+import { formatCount } from '../../shared/console/wording.ts';
+import { useSource } from '../store/hooks.ts';
+import type { Screen } from '../store/route.ts';
+import { hrefOf } from '../store/route.ts';
+import { shortLine } from '../ui/clip.ts';
+import { CachedTag } from '../ui/freshness.tsx';
+import { Status } from '../ui/status.tsx';
+import type { Column } from '../ui/table.tsx';
+import { Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+import { ReasonLinks } from './reasons.tsx';
+
+function SourceName({ operation }: { operation: Operation }): ReactNode {
+  return (
+    <>
+      <Line text={useSource(operation.sourceId)?.name ?? ''} />
+      <span className="muted small">{operation.level}</span>
+    </>
+  );
+}
+
+export function choiceColumn(
+  rows: readonly Ranked[],
+  chosen: ReadonlySet<string>,
+  choose: (ids: ReadonlySet<string>) => void,
+): Column<Ranked> {
+  const all = rows.every(({ operation }) => chosen.has(operation.id));
+  const box = (label: string, checked: boolean, ids: () => string[]): ReactNode => (
+    <label className="choice row-choice">
+      <input type="checkbox" aria-label={label} checked={checked} onChange={() => choose(new Set(ids()))} />
+    </label>
+  );
+  return {
+    title: 'Choose',
+    width: 48,
+    heading: box('Choose all listed', all, () => (all ? [] : rows.map(({ operation }) => operation.id))),
+    cell: ({ operation: { id, title } }) =>
+      box(`Choose ${shortLine(title)}`, chosen.has(id), () =>
+        chosen.has(id) ? [...chosen].filter((each) => each !== id) : [...chosen, id],
+      ),
+  };
+}
+
+const OPENED: Column<Ranked> = {
+  title: 'Opened',
+  width: 124,
+  optional: true,
+  cell: ({ operation }) => <Time at={operation.openedAt} as="ago" sourceId={operation.sourceId} />,
+};
+
+const STOPPED: Column<Ranked> = {
+  title: 'Stopped',
+  width: 170,
+  cell: ({ operation: { stop, sourceId } }) =>
+    stop ? (
+      <>
+        <Time at={stop.at} as="ago" sourceId={sourceId} />
+        <Line className="muted small" text={stop.by} />
+      </>
+    ) : (
+      'Not yet'
+    ),
+};
+
+export function operationColumns(screen: Screen): Column<Ranked>[] {
+  return [
+    {
+      title: 'Operation',
+      width: '27%',
+      cell: ({ operation: { id, title, agent, owner } }) => (
+        <>
+          <a className="row-link strong" href={hrefOf({ screen, id })}>
+            <Line text={title || 'Untitled'} />
+          </a>
+          <Line className="muted small" text={owner === null ? agent : `${agent} · ${owner}`} />
+        </>
+      ),
+    },
+    {
+      title: 'State',
+      width: 136,
+      cell: ({ operation }) => (
+        <div className="stack tight">
+          <Status words={verdictWords(operation)} />
+          <CachedTag sourceId={operation.sourceId} />
+        </div>
+      ),
+    },
+    {
+      title: 'Why it ranks here',
+      cell: (row) => (
+        <div className="row wrap reasons">
+          <ReasonLinks {...row} />
+        </div>
+      ),
+    },
+    {
+      title: 'Tasks',
+      width: 84,
+      numeric: true,
+      cell: ({ operation }) => formatCount(operation.active.nodes + operation.stopped.nodes),
+    },
+    { title: 'Source', width: 130, cell: ({ operation }) => <SourceName operation={operation} /> },
+    screen === 'incidents' ? STOPPED : OPENED,
+  ];
+}

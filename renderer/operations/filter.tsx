@@ -1,0 +1,49 @@
+import type { ReactNode } from 'react';
+import type { Ranked } from '../../shared/console/ranking.ts';
+import { needsAttention } from '../../shared/console/ranking.ts';
+import type { Operation } from '../../shared/console/rows.ts';
+import { VERDICT_WORDS } from '../../shared/console/wording.ts';
+import type { Route } from '../store/route.ts';
+import { ChoiceFilter, SourceFilter, TextFilter } from '../ui/filters.tsx';
+import { matcher } from '../ui/match.ts';
+import type { Option } from '../ui/select.tsx';
+import { optionsOf } from '../ui/select.tsx';
+
+const STATES: Option[] = [
+  ['attention', 'Needs attention'],
+  ...Object.entries(VERDICT_WORDS).map(([verdict, { label }]): Option => [verdict, label]),
+];
+
+export function agentsOf(operation: Operation): string[] {
+  return operation.agents ?? [operation.agent];
+}
+
+export function filtered(rows: Ranked[], query: Route['query'] = {}): Ranked[] {
+  const { text = '', agent, owner, state, source } = query;
+  const matches = matcher(text);
+  return rows.filter((row) => {
+    const { operation } = row;
+    return (
+      (!agent || agentsOf(operation).includes(agent)) &&
+      (!owner || operation.owner === owner) &&
+      (!source || operation.sourceId === source) &&
+      (!state || (state === 'attention' ? needsAttention(row) : operation.verdict === state)) &&
+      matches(operation.title, operation.agent, operation.owner, operation.id)
+    );
+  });
+}
+
+export function OperationFilters({ rows }: { rows: Ranked[] }): ReactNode {
+  return (
+    <>
+      <TextFilter label="Filter operations" />
+      <ChoiceFilter name="state" options={STATES} />
+      <ChoiceFilter name="agent" options={optionsOf(rows.flatMap(({ operation }) => agentsOf(operation)))} />
+      <ChoiceFilter
+        name="owner"
+        options={optionsOf(rows.flatMap(({ operation }) => operation.owner ?? []))}
+      />
+      <SourceFilter />
+    </>
+  );
+}

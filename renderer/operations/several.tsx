@@ -1,0 +1,124 @@
+import type { ReactNode } from 'react';
+import { useState } from 'react';
+import { operationOffers } from '../../shared/console/available-actions.ts';
+import type { Operation } from '../../shared/console/rows.ts';
+import { ACTION_NAMES, formatCount, plural } from '../../shared/console/wording.ts';
+import { OfflineNote } from '../actions/offline-note.tsx';
+import { useConsole, useSession } from '../store/hooks.ts';
+import { Button } from '../ui/button.tsx';
+import { Field, FormDialog } from '../ui/dialog.tsx';
+import { Line } from '../ui/text.tsx';
+
+const KINDS = ['hold', 'stop'] as const;
+
+/** Fixed when the dialog opens: what the person reads is what is acted on, and a second try acts once. */
+interface Batch {
+  kind: (typeof KINDS)[number];
+  targets: { actionId: string; operation: Operation }[];
+  leftOut: number;
+}
+
+const CONSEQUENCES = {
+  hold: 'New work in each is refused until you release its hold. Work that is running carries on.',
+  stop: 'New work in each is refused for good, its tasks are asked to cancel, and its queued side effects are blocked. A stop cannot be undone.',
+};
+
+function BatchDialog({ batch, onClose }: { batch: Batch; onClose: (done: boolean) => void }): ReactNode {
+  const session = useSession();
+  const { kind, targets, leftOut } = batch;
+  const many = plural(targets.length, 'operation');
+  const plain = targets.filter(({ operation }) => operation.level === 'observed').length;
+
+  async function submit(reason: string): Promise<void> {
+    const actions = targets.map(({ actionId, operation }) => ({
+      id: actionId,
+      action: { kind, nodeId: operation.id, reason },
+    }));
+    await session.call('actAll', actions);
+    const body = 'Each is in force once its source has it.';
+    session.say({ title: `${plural(targets.length, kind)} saved`, body, route: '#/outbox' });
+    onClose(true);
+  }
+
+  return (
+    <FormDialog
+      title={`${ACTION_NAMES[kind]} ${many}`}
+      confirm={kind === 'stop' ? `Stop ${many} permanently` : `Hold ${many}`}
+      look={kind === 'stop' ? 'halt' : 'primary'}
+      submit={(field) => submit(field('reason'))}
+      onClose={() => onClose(false)}
+    >
+      <p>{CONSEQUENCES[kind]}</p>
+      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it */}
+      <ul className="card stack batch-list" aria-label="Chosen operations" tabIndex={0}>
+        {targets.map(({ operation: { id, title, active } }) => (
+          <li key={id} className="pair">
+            <Line text={title || 'Untitled'} />
+            <span className="muted fixed">{plural(active.nodes, 'task')}</span>
+          </li>
+        ))}
+      </ul>
+      {plain > 0 && (
+        <p className="tone-warn toned">
+          {plural(plain, 'is', 'are')} on a plain server, where only the first task gets a cancel request.
+        </p>
+      )}
+      {leftOut > 0 && (
+        <p className="muted">
+          Left out: {plural(leftOut, 'chosen operation')} that you cannot {kind} now.
+        </p>
+      )}
+      <Field label="Reason, for the record" name="reason" required maxLength={4000} />
+      {[...new Set(targets.map(({ operation }) => operation.sourceId))].map((sourceId) => (
+        <OfflineNote key={sourceId} sourceId={sourceId}>
+          Nothing is in force there until it is sent.
+        </OfflineNote>
+      ))}
+    </FormDialog>
+  );
+}
+
+/** Holds or stops the chosen operations, each as an action of its own. */
+export function Several({ chosen, onClear }: { chosen: Operation[]; onClear: () => void }): ReactNode {
+  const sources = useConsole((state) => state.sources);
+  const [batch, setBatch] = useState<Batch | null>(null);
+  const offered = (kind: Batch['kind']): Operation[] =>
+    chosen.filter((operation) => {
+      const source = sources.find(({ id }) => id === operation.sourceId);
+      return operationOffers(operation, source).some((offer) => offer.kind === kind);
+    });
+  function begin(kind: Batch['kind']): void {
+    const targets = offered(kind).map((operation) => ({ actionId: crypto.randomUUID(), operation }));
+    setBatch({ kind, targets, leftOut: chosen.length - targets.length });
+  }
+  return (
+    <>
+      {chosen.length > 0 && (
+        <div className="row chosen-bar" role="group" aria-label="Chosen">
+          <strong className="grow">{formatCount(chosen.length)} chosen</strong>
+          {KINDS.map((kind) => (
+            <Button
+              key={kind}
+              look={kind === 'stop' ? 'halt' : undefined}
+              command={`${ACTION_NAMES[kind]} the chosen operations…`}
+              disabled={offered(kind).length === 0}
+              onPress={() => begin(kind)}
+            >
+              {ACTION_NAMES[kind]} {formatCount(offered(kind).length)}…
+            </Button>
+          ))}
+          <Button onPress={onClear}>Clear</Button>
+        </div>
+      )}
+      {batch && (
+        <BatchDialog
+          batch={batch}
+          onClose={(done) => {
+            setBatch(null);
+            if (done) onClear();
+          }}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,27 @@
+import { matcher } from '../ui/match.ts';
+import type { Task, TreeModel } from './model.ts';
+
+/** By title, agent, Belay's id, A2A task id or trace id. */
+export function findTasks(tree: TreeModel, query: string, most = Infinity): Task[] {
+  if (query.trim() === '') return [];
+  const matches = matcher(query);
+  const found: Task[] = [];
+  for (const task of tree.tasks.values()) {
+    const { title, agent, id, taskId, traceId } = task.row;
+    if (matches(title, agent, id, taskId, traceId) && found.push(task) === most) break;
+  }
+  return found;
+}
+
+/** What is still exposed comes first. */
+export function findProblems(tree: TreeModel): Task[] {
+  const all = [...tree.tasks.values()];
+  return ['exposed', 'problem'].flatMap((concern) => all.filter((task) => task.concern === concern));
+}
+
+/** The one after the selected task, or before it, going round at the ends. */
+export function stepThrough(tasks: Task[], selectedId: string, step: 1 | -1): string {
+  const index = tasks.findIndex((task) => task.row.id === selectedId);
+  const next = index === -1 ? Math.min(0, step) : (index + step) % tasks.length;
+  return tasks.at(next)?.row.id ?? selectedId;
+}

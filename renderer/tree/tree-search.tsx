@@ -1,0 +1,57 @@
+import type { ReactNode } from 'react';
+import { memo, useDeferredValue, useMemo, useRef, useState } from 'react';
+import { formatCount, plural } from '../../shared/console/wording.ts';
+import { useCommand } from '../ui/command.ts';
+import { findTasks, stepThrough } from './find.ts';
+import type { TreeModel } from './model.ts';
+
+interface Props {
+  tree: TreeModel;
+  complete: boolean;
+  selectedId: string;
+  onSelect: (nodeId: string) => void;
+}
+
+/** It searches when the words change and at each Enter, never at each change to a busy tree. */
+export const TreeSearch = memo(function TreeSearch({
+  tree,
+  complete,
+  selectedId,
+  onSelect,
+}: Props): ReactNode {
+  const input = useRef<HTMLInputElement>(null);
+  const [typed, setTyped] = useState('');
+  const query = useDeferredValue(typed);
+  const place = useMemo(() => {
+    const found = findTasks(tree, query);
+    const index = found.findIndex((task) => task.row.id === selectedId);
+    if (index >= 0) return `${formatCount(index + 1)} of ${formatCount(found.length)}`;
+    return `${plural(found.length, 'match', 'matches')}${complete ? '' : ' so far'}`;
+  }, [tree, query, selectedId, complete]);
+  useCommand({ name: 'Find a task in this tree', key: '/', run: () => input.current?.select() });
+  return (
+    <>
+      <input
+        ref={input}
+        type="search"
+        className="input tree-search"
+        aria-label="Find a task"
+        placeholder="Find a task"
+        title="Enter: next match. Shift and Enter: previous. Escape: back to the tree."
+        value={typed}
+        onChange={(event) => setTyped(event.target.value)}
+        onKeyDown={(event) => {
+          if (event.key === 'Enter')
+            onSelect(stepThrough(findTasks(tree, typed), selectedId, event.shiftKey ? -1 : 1));
+          if (event.key !== 'Escape') return;
+          setTyped('');
+          event.currentTarget.blur();
+          document.querySelector<HTMLElement>('[role=tree]')?.focus();
+        }}
+      />
+      <span className="muted line grow" role="status">
+        {query.trim() !== '' && place}
+      </span>
+    </>
+  );
+});

@@ -1,0 +1,175 @@
+import type { Approval, Operation } from './rows.ts';
+import { ago, duration } from './wording-time.ts';
+import { effectsToReconcile, exposureReasons } from './wording-verdict.ts';
+import type { Phrase } from './wording.ts';
+import { phrase, plural } from './wording.ts';
+
+const MINUTE = 60_000;
+const NEARLY_SPENT = 0.9;
+const BURST_RECENT_MS = 15 * MINUTE;
+const OVERDUE = { beforeDeadlineMs: 15 * MINUTE, afterAskingMs: 60 * MINUTE };
+
+/** What lifts an operation in the list, most pressing first. */
+const REASON_KINDS = [
+  'stop-queued',
+  'exposed',
+  'orphans',
+  'silent',
+  'unknown-effect',
+  'to-reconcile',
+  'refusals',
+  'budget',
+  'burst',
+  'overdue',
+  'waiting',
+] as const;
+
+export interface Reason extends Phrase {
+  kind: (typeof REASON_KINDS)[number];
+  /** A task that shows it. */
+  nodeId?: string;
+}
+
+export interface Ranked {
+  operation: Operation;
+  /** Most pressing first. */
+  reasons: Reason[];
+}
+
+function reason(kind: Reason['kind'], applies: boolean, words: () => Phrase, nodeId?: string): Reason[] {
+  return applies ? [{ ...words(), kind, nodeId }] : [];
+}
+
+export function isLive({ verdict }: Pick<Operation, 'verdict'>): boolean {
+  return verdict === 'running' || verdict === 'held';
+}
+
+function stopReasons({ verdict, stopped }: Operation): Reason[] {
+  const done = effectsToReconcile(stopped);
+  return [
+    ...reason('stop-queued', verdict === 'stop-queued', () =>
+      phrase('The stop is on this device only', 'bad', '!'),
+    ),
+    ...exposureReasons(stopped).flatMap((sentence) =>
+      reason('exposed', true, () => phrase(sentence.replace(/\.$/, ''), 'warn', '!')),
+    ),
+    ...reason('to-reconcile', done > 0, () =>
+      phrase(`${plural(done, 'side effect')} to reconcile`, 'bad', '◆'),
+    ),
+  ];
+}
+
+function troubleReasons(operation: Operation): Reason[] {
+  const { orphans, silent, effectsUnknown, refusals } = operation.active;
+  const examples = operation.examples ?? {};
+  const outlive = plural(
+    orphans,
+    'task still works after its parent',
+    'tasks still work after their parents',
+  );
+  const unheard =
+    operation.level === 'observed' ? plural(silent, 'silent task') : plural(silent, 'lapsed lease');
+  return [
+    ...reason('orphans', orphans > 0, () => phrase(`${outlive} ended`, 'bad', '!'), examples.orphans),
+    ...reason('silent', silent > 0, () => phrase(unheard, 'warn'), examples.silent),
+    ...reason(
+      'unknown-effect',
+      effectsUnknown > 0,
+      () => phrase(`${plural(effectsUnknown, 'side effect')} with an unknown outcome`, 'warn'),
+      examples.effectsUnknown,
+    ),
+    ...reason(
+      'refusals',
+      refusals > 0 && isLive(operation),
+      () => phrase(plural(refusals, 'refused attempt'), 'warn', '✕'),
+      examples.refusals,
+    ),
+  ];
+}
+
+/** What an operation has used of the limits that its whole tree shares. */
+export function budgetsOf(operation: Operation): { name: string; used: number; limit: number }[] {
+  const { limits, workReserved, active, stopped } = operation;
+  if (!limits) return [];
+  return [
+    { name: 'Work units', used: workReserved, limit: limits.work },
+    { name: 'Descendants', used: active.nodes + stopped.nodes - 1, limit: limits.descendants },
+  ];
+}
+
+export function isNearlySpent({ used, limit }: { used: number; limit: number }): boolean {
+  return limit > 0 && used >= NEARLY_SPENT * limit;
+}
+
+function growthReasons(operation: Operation, now: number): Reason[] {
+  if (!isLive(operation)) return [];
+  const { nodeId, at = -Infinity } = operation.burst ?? {};
+  return [
+    ...budgetsOf(operation).flatMap((budget) =>
+      reason('budget', isNearlySpent(budget), () =>
+        phrase(`${budget.name} ${Math.floor((100 * budget.used) / budget.limit)}% spent`, 'warn', '▲'),
+      ),
+    ),
+    ...reason(
+      'burst',
+      now - at < BURST_RECENT_MS,
+      () => phrase(`Burst of siblings ${ago(at, now)}`, 'warn', '▲'),
+      nodeId,
+    ),
+  ];
+}
+
+function overdueWords({ deadline, askedAt }: Approval, now: number): string | undefined {
+  if (deadline !== null && deadline - now <= OVERDUE.beforeDeadlineMs)
+    return deadline > now ? `Approval lapses in ${duration(deadline - now)}` : 'Approval past its deadline';
+  return now - askedAt >= OVERDUE.afterAskingMs ? `Approval overdue: ${duration(now - askedAt)}` : undefined;
+}
+
+function requestReasons(waiting: readonly Approval[], now: number): Reason[] {
+  for (const request of waiting) {
+    const label = overdueWords(request, now);
+    if (label) return [{ ...phrase(label, 'warn', '‖'), kind: 'overdue', nodeId: request.nodeId }];
+  }
+  const words = (): Phrase => phrase(`${plural(waiting.length, 'request')} waiting`, 'quiet', '‖');
+  return reason('waiting', waiting.length > 0, words, waiting[0]?.nodeId);
+}
+
+/** `waiting`: its requests that wait for a person. `now` is on its source's clock. */
+export function reasonsOf(operation: Operation, waiting: readonly Approval[], now: number): Reason[] {
+  return [
+    ...stopReasons(operation),
+    ...troubleReasons(operation),
+    ...growthReasons(operation, now),
+    ...requestReasons(waiting, now),
+  ].sort((one, other) => REASON_KINDS.indexOf(one.kind) - REASON_KINDS.indexOf(other.kind));
+}
+
+/** A request that is within its time is no problem yet. */
+export function needsAttention({ reasons }: Ranked): boolean {
+  return reasons.some(({ kind }) => kind !== 'waiting');
+}
+
+function placeOf({ operation, reasons: [first] }: Ranked): number {
+  if (first) return REASON_KINDS.indexOf(first.kind);
+  return REASON_KINDS.length + (operation.verdict === 'held' ? 0 : isLive(operation) ? 1 : 2);
+}
+
+/** By the most pressing reason, then held, running and ended; the newest first among equals. */
+export function rankOperations(
+  operations: Iterable<Operation>,
+  approvals: Iterable<Approval>,
+  nowOf: (sourceId: string) => number,
+): Ranked[] {
+  const waiting = [...approvals].filter(({ state }) => state === 'waiting');
+  waiting.sort((one, other) => one.askedAt - other.askedAt);
+  const requests = Map.groupBy(waiting, ({ operationId }) => operationId);
+  return Array.from(operations, (operation) => ({
+    operation,
+    reasons: reasonsOf(operation, requests.get(operation.id) ?? [], nowOf(operation.sourceId)),
+  })).sort(
+    (one, other) =>
+      placeOf(one) - placeOf(other) ||
+      other.operation.openedAt - one.operation.openedAt ||
+      one.operation.id.localeCompare(other.operation.id),
+  );
+}
