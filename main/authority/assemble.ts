@@ -46,6 +46,7 @@ export async function assemble({ store, clock, secret, config, log }: Parts): Pr
     config,
     issuers,
     identityProvider: config.signIn && new IdentityProvider(config.signIn),
+    provenRuns: new Map(),
     waiting: new Waiting(),
     presence,
     controlStreams,

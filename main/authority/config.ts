@@ -179,7 +179,10 @@ export function parseConfig(value: unknown): Config {
 /** YAML, or JSON, which is YAML too. */
 export function readConfig(file: string): Config {
   try {
-    return parseConfig(parse(new TextDecoder().decode(readFileSync(file))));
+    const value: unknown = parse(new TextDecoder().decode(readFileSync(file)));
+    // A file that was cut to nothing would otherwise lift every gate without a word.
+    if (value === null) throw new Error('it is empty. For no settings, leave out --config.');
+    return parseConfig(value);
   } catch (error) {
     // A YAML error goes on to quote the line, which may hold a secret.
     const [cause] = (error as Error).message.split('\n');

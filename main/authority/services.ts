@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { RunId } from './api/authenticate.ts';
 import type { Config } from './config.ts';
 import type { ControlStreams } from './containment/control-streams.ts';
 import type { Issuer } from './credentials/issuer.ts';
@@ -19,6 +20,8 @@ export interface Services {
   /** By credential name. */
   issuers: Map<string, Issuer>;
   identityProvider: IdentityProvider | undefined;
+  /** Claim tokens whose MAC has been verified, to spare each check that work. What a run may do is never kept. */
+  provenRuns: Map<string, RunId>;
   waiting: Waiting;
   controlStreams: ControlStreams;
   presence: Presence;

@@ -96,8 +96,6 @@ const people = {
     'owner',
     rows.userRow.extend({
       authorityId: z.string(),
-      /** The authority's clock. */
-      now: time,
       tokenId: id,
       /** Set from the restoring of a backup until its review. Meanwhile no operation opens and no decision counts. */
       restored: z.object({ takenAt: time, at: time }).nullable(),

@@ -28,6 +28,7 @@ export type Caller<Who extends Bearer> = Who extends 'agent'
         ? { anonymous: true }
         : Person;
 
+const MOST_PROVEN_RUNS = 10_000;
 const EXPECTED = { agent: 'an agent key', claim: 'a claim token', ticket: "the effect's ticket" } as const;
 
 export function bearerOf(header: string | undefined): string {
@@ -45,7 +46,7 @@ function identify(services: Services, who: Bearer, token: string): Caller<Bearer
   const { keys } = services;
   switch (who) {
     case 'claim':
-      return runOf(keys, token);
+      return services.provenRuns.get(token) ?? proveRun(services, token);
     case 'ticket': {
       const effectId = keys.subjectOf('ticket', token);
       return effectId === undefined ? undefined : { effectId };
@@ -57,6 +58,13 @@ function identify(services: Services, who: Bearer, token: string): Caller<Bearer
     default:
       return personOf(services, token, who === 'commander-or-owner' ? 'viewer' : who);
   }
+}
+
+function proveRun({ keys, provenRuns }: Services, token: string): RunId | undefined {
+  const run = runOf(keys, token);
+  if (provenRuns.size >= MOST_PROVEN_RUNS) provenRuns.clear();
+  if (run) provenRuns.set(token, run);
+  return run;
 }
 
 function agentOf({ keys, ledger: { directory }, presence }: Services, token: string): Agent | undefined {

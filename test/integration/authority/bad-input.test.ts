@@ -77,6 +77,7 @@ describe('the configuration', () => {
     [gateway('http://files.example.com', 'x'), 'credentials.files.upstream: must be https'],
     ['gate:\n  - scope: payments:*\n', '"gate"'],
     ['gates:\n  - scope: a*b\n', 'gates[0].scope'],
+    ['# Nothing yet\n', 'it is empty'],
     ['gates: []\ngates: []\n', 'line 2'],
   ])('names what is wrong (%#)', (text, message) => {
     expect(() => read(text)).toThrow(message);

@@ -10,7 +10,6 @@ export const peopleHandlers: Handlers<
   me: async ({ authorityId, ledger }, { caller }) => ({
     ...userRow(caller),
     authorityId,
-    now: ledger.clock(),
     tokenId: caller.token.id,
     expiresAt: caller.token.expiresAt,
     restored: ledger.directory.restored,
