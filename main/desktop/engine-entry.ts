@@ -1,16 +1,24 @@
 // The entry of the utility process that holds the engine.
+import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import type { MessagePortMain } from 'electron';
-import { createCaller } from '../../shared/console/caller.ts';
-import type { ToEngine } from '../../shared/console/contract.ts';
+import { type Caller, createCaller } from '../../shared/console/caller.ts';
+import type { Link, ToEngine } from '../../shared/console/contract.ts';
 import { attach, type Attachment } from '../console/attach.ts';
+import { warn } from '../console/errors.ts';
 import { dataHome } from '../platform/paths.ts';
-import type { EngineFailure, EngineOrder } from './channels.ts';
+import type { EngineOrder, EngineReport } from './channels.ts';
+import { Summariser } from './summary.ts';
+
+function report(message: EngineReport): void {
+  process.parentPort.postMessage(message);
+}
 
 function serve(engine: Attachment): void {
+  const call = watch(engine.link());
   // Orders sent before this listener existed have been queued.
   process.parentPort.on('message', ({ data, ports: [port] }) => {
     const order = data as EngineOrder;
-    if (order === 'sync') sync(engine);
+    if (order === 'sync') call('sync', null).catch(warn);
     else if (port) connect(engine, port);
   });
 }
@@ -23,11 +31,17 @@ function connect(engine: Attachment, port: MessagePortMain): void {
   port.start();
 }
 
-function sync(engine: Attachment): void {
-  const link = engine.link();
-  createCaller(link)('sync', null)
-    .catch((error: Error) => console.error(`The sync after waking failed: ${error.message}`))
-    .finally(() => link.close());
+/** The host's own link, which outlives every window. */
+function watch(link: Link): Caller {
+  const call = createCaller(link);
+  const summariser = new Summariser();
+  link.onMessage((message) => {
+    if (message.type === 'link' && message.state === 'up') call('watchOverview', null).catch(warn);
+    if (message.type === 'notice') report(message);
+    const summary = message.type === 'overview' && summariser.take(message);
+    if (summary) report(summary);
+  });
+  return call;
 }
 
 // A utility process only warns of these. Ending gets a fresh engine in place of one in an unknown state.
@@ -36,7 +50,10 @@ process.on('unhandledRejection', (error) => {
   process.exit(1);
 });
 
+// The packaged app ignores NODE_EXTRA_CA_CERTS, so a company's CA has to come from the system's store.
+setDefaultCACertificates([...getCACertificates('default'), ...getCACertificates('system')]);
+
 attach(dataHome()).then(serve, (error: Error) => {
   const reason = `The data folder ${dataHome()} cannot be opened: ${error.message}`;
-  process.parentPort.postMessage({ reason } satisfies EngineFailure);
+  report({ type: 'failed', reason });
 });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type MessagePortMain, type UtilityProcess, utilityProcess } from 'electron';
-import type { EngineFailure, EngineOrder } from './channels.ts';
+import type { EngineOrder, EngineReport } from './channels.ts';
 
 const RESTART_MS = 500;
 /** An engine that keeps dying this soon after its start will not be cured by another. */
@@ -10,7 +10,7 @@ const MAX_SHORT_LIVES = 5;
 export interface EngineEvents {
   /** Every port given to the engine is dead. Another engine follows. */
   onEnded(): void;
-  onFailed(reason: string): void;
+  onReport(report: EngineReport): void;
 }
 
 /** Keeps an engine running in a utility process. Electron allows that only once it is ready. */
@@ -42,7 +42,7 @@ export class EngineProcess {
     const child = utilityProcess.fork(join(import.meta.dirname, 'engine.js'), [], {
       serviceName: 'Belay engine',
     });
-    child.on('message', ({ reason }: EngineFailure) => this.#events.onFailed(reason));
+    child.on('message', (report: EngineReport) => this.#events.onReport(report));
     // Without a listener this would throw here. `exit` follows it.
     child.on('error', (type, location) => console.error(`The engine crashed: ${type} in ${location}`));
     child.on('exit', (code) => this.#onExit(code, performance.now() - startedAt));
@@ -55,10 +55,11 @@ export class EngineProcess {
     this.#child = undefined;
     this.#events.onEnded();
     this.#shortLives = livedMs < SHORT_LIFE_MS ? this.#shortLives + 1 : 0;
-    if (this.#shortLives < MAX_SHORT_LIVES) this.#restart = setTimeout(() => this.#start(), RESTART_MS);
-    else
-      this.#events.onFailed(
-        `The engine keeps ending with code ${code}. Run "belay web" in a terminal to see why.`,
-      );
+    if (this.#shortLives < MAX_SHORT_LIVES) {
+      this.#restart = setTimeout(() => this.#start(), RESTART_MS);
+      return;
+    }
+    const reason = `The engine keeps ending with code ${code}. Run "belay web" in a terminal to see why.`;
+    this.#events.onReport({ type: 'failed', reason });
   }
 }

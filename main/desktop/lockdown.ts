@@ -1,8 +1,9 @@
-import type { IpcMainEvent, Session, WebContents } from 'electron';
+import { type IpcMainEvent, type Session, shell, type WebContents } from 'electron';
 import { PAGE_ORIGIN } from './page-scheme.ts';
 
 /** For the page's copy buttons. It cannot read the clipboard. */
 const ALLOWED_PERMISSION = 'clipboard-sanitized-write';
+const LOOPBACK_NAMES = ['127.0.0.1', '[::1]', 'localhost'];
 
 export function lockDownContents(contents: WebContents): void {
   contents.on('will-frame-navigate', (event) => {
@@ -10,7 +11,16 @@ export function lockDownContents(contents: WebContents): void {
     if (!isReload) event.preventDefault();
   });
   contents.on('will-attach-webview', (event) => event.preventDefault());
-  contents.setWindowOpenHandler(() => ({ action: 'deny' }));
+  contents.setWindowOpenHandler(({ url }) => {
+    if (URL.canParse(url)) openInBrowser(new URL(url));
+    return { action: 'deny' };
+  });
+}
+
+/** For signing in. Any other scheme could start a program. */
+function openInBrowser({ protocol, hostname, href }: URL): void {
+  if (protocol !== 'https:' && !(protocol === 'http:' && LOOPBACK_NAMES.includes(hostname))) return;
+  shell.openExternal(href).catch((error: Error) => console.error(`No browser opened: ${error.message}`));
 }
 
 export function lockDownSession(session: Session): void {

@@ -1,12 +1,22 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { app, BrowserWindow, dialog, ipcMain, powerMonitor, session } from 'electron';
+import { app, dialog, ipcMain, powerMonitor, session } from 'electron';
 import { dataHome } from '../platform/paths.ts';
-import { CONNECT, ENGINE_ENDED } from './channels.ts';
+import { CONNECT, ENGINE_ENDED, type Summary } from './channels.ts';
 import { EngineProcess } from './engine-process.ts';
+import { claimLinks, routeIn } from './links.ts';
 import { isFromPage, lockDownContents, lockDownSession } from './lockdown.ts';
+import { installMenu } from './menu.ts';
+import { createNotifier } from './notifications.ts';
 import { registerPageScheme, servePage } from './page-scheme.ts';
-import { installMenu, showWindow } from './window.ts';
+import { warnBeforeQuitting } from './quitting.ts';
+import { WaitingTray } from './tray.ts';
+import { ConsoleWindow } from './window.ts';
+
+/** The packages' `appId`. Windows shows notifications only for the id on the app's shortcut. */
+const APP_ID = 'app.belay.console';
+
+type Show = (route?: string) => void;
 
 function beforeReady(): void {
   // The single-instance lock lives in `userData`, so each data folder gets one app.
@@ -17,35 +27,65 @@ function beforeReady(): void {
   if (!app.requestSingleInstanceLock()) return app.quit();
 
   app.enableSandbox();
+  if (process.platform === 'win32') app.setAppUserModelId(APP_ID);
   registerPageScheme();
   app.on('web-contents-created', (_event, contents) => lockDownContents(contents));
-  app.on('window-all-closed', () => {
-    if (process.platform !== 'darwin') app.quit();
-  });
+  // Not every Linux desktop has a tray, and without one a windowless app could not be found again.
+  app.on('window-all-closed', () => process.platform === 'linux' && app.quit());
+
+  const window = new ConsoleWindow();
+  const show: Show = (route) => void ready.then(() => window.show(route)).catch(giveUp);
   // Awaiting this at the top level would deadlock: Electron is not ready until this module has loaded.
-  app.whenReady().then(afterReady).catch(giveUp);
+  const ready = app.whenReady().then(() => afterReady(window, show));
+  // macOS sends the link that started the app before the app is ready.
+  app.on('open-url', (event, link) => {
+    event.preventDefault();
+    show(routeIn([link]));
+  });
+  app.on('second-instance', (_event, commandLine) => show(routeIn(commandLine)));
+  app.on('activate', () => show());
+  show(routeIn(process.argv));
 }
 
-function afterReady(): void {
+function afterReady(window: ConsoleWindow, show: Show): void {
   lockDownSession(session.defaultSession);
   servePage();
   installMenu();
-  startEngine();
-  const show = (): void => void showWindow().catch(giveUp);
-  app.on('second-instance', show);
-  app.on('activate', show);
-  show();
+  claimLinks();
+  startEngine(window, show);
 }
 
-function startEngine(): void {
+function startEngine(window: ConsoleWindow, show: Show): void {
+  const tray = new WaitingTray(show);
+  const notify = createNotifier(show);
+  let summary: Summary = { type: 'summary', waiting: 0, unsent: 0, live: false };
+  const summarise = (latest: Summary): void => {
+    summary = latest;
+    tray.update(summary, window.current);
+  };
+  summarise(summary);
+
   const engine = new EngineProcess({
-    onEnded: () => BrowserWindow.getAllWindows().forEach((window) => window.webContents.send(ENGINE_ENDED)),
-    onFailed: giveUp,
+    onEnded() {
+      summarise({ ...summary, live: false });
+      window.current?.webContents.send(ENGINE_ENDED);
+    },
+    onReport(report) {
+      if (report.type === 'summary') summarise(report);
+      else if (report.type === 'notice') notify(report);
+      else giveUp(report.reason);
+    },
   });
   ipcMain.on(CONNECT, (event) => {
-    if (isFromPage(event)) engine.order('connect', event.ports);
+    if (!isFromPage(event)) return;
+    engine.order('connect', event.ports);
+    tray.update(summary, window.current);
   });
   powerMonitor.on('resume', () => engine.order('sync'));
+  warnBeforeQuitting(
+    () => summary.unsent,
+    () => show('#/outbox'),
+  );
   app.on('will-quit', () => engine.stop());
 }
 

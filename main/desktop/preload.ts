@@ -1,7 +1,10 @@
 import type { MessagePort } from 'node:worker_threads';
 import { contextBridge, ipcRenderer } from 'electron';
 import type { FromEngine, Link } from '../../shared/console/contract.ts';
-import { CONNECT, ENGINE_ENDED } from './channels.ts';
+import { CONNECT, ENGINE_ENDED, NAVIGATE } from './channels.ts';
+
+// The page's own, but this folder is checked without the DOM's types.
+declare const location: { hash: string };
 
 /** Each port leads straight to the engine's process, so a large tree never passes through the main one. */
 function createLink(): Link {
@@ -38,3 +41,4 @@ function createLink(): Link {
 }
 
 contextBridge.exposeInMainWorld('belay', createLink());
+ipcRenderer.on(NAVIGATE, (_event, route: string) => (location.hash = route));

@@ -1,26 +1,50 @@
 import { join } from 'node:path';
-import { BrowserWindow, Menu, type MenuItemConstructorOptions } from 'electron';
+import { BrowserWindow, nativeTheme } from 'electron';
+import { NAVIGATE } from './channels.ts';
+import { icon } from './icons.ts';
 import { PAGE_ORIGIN } from './page-scheme.ts';
+import { lastPlacement, rememberPlacement } from './placement.ts';
 
-/** Brings the console's one window to the front, opening it if there is none. */
-export async function showWindow(): Promise<void> {
-  const [window] = BrowserWindow.getAllWindows();
-  if (!window) return openWindow();
-  if (window.isMinimized()) window.restore();
-  window.show();
+/** The console's one window, which may be closed while the app runs. */
+export class ConsoleWindow {
+  #window: BrowserWindow | undefined;
+  #loaded: Promise<void> | undefined;
+
+  get current(): BrowserWindow | undefined {
+    return this.#window;
+  }
+
+  /** Brings it to the front, opening it if need be. `route` is one of the page's, such as `#/outbox`. */
+  async show(route?: string): Promise<void> {
+    if (!this.#window) return this.#open(route);
+    if (this.#window.isMinimized()) this.#window.restore();
+    this.#window.show();
+    // Until then the preload may not be listening.
+    await this.#loaded;
+    if (route) this.current?.webContents.send(NAVIGATE, route);
+  }
+
+  async #open(route = ''): Promise<void> {
+    const window = createWindow();
+    this.#window = window;
+    window.on('closed', () => (this.#window = undefined));
+    this.#loaded = window.loadURL(`${PAGE_ORIGIN}/${route}`).catch((error: NodeJS.ErrnoException) => {
+      // Closing or reloading the window while it loads is no failure.
+      if (!window.isDestroyed() && error.code !== 'ERR_ABORTED') throw error;
+    });
+    await this.#loaded;
+  }
 }
 
-async function openWindow(): Promise<void> {
+function createWindow(): BrowserWindow {
+  const { bounds, maximized } = lastPlacement();
   const window = new BrowserWindow({
-    // Electron remembers size and position under this name.
-    name: 'console',
-    windowStatePersistence: true,
+    ...bounds,
     title: 'Belay',
-    width: 1440,
-    height: 900,
+    icon: icon('app'),
     minWidth: 800,
     minHeight: 560,
-    backgroundColor: '#0e1116',
+    backgroundColor: nativeTheme.shouldUseDarkColors ? '#0e1116' : '#ffffff',
     webPreferences: {
       preload: join(import.meta.dirname, '../preload/preload.cjs'),
       sandbox: true,
@@ -28,6 +52,8 @@ async function openWindow(): Promise<void> {
       nodeIntegration: false,
     },
   });
+  if (maximized) window.maximize();
+  window.on('close', () => rememberPlacement(window));
   window.webContents.on('preload-error', (_event, _path, error) =>
     console.error('The preload failed:', error),
   );
@@ -35,30 +61,5 @@ async function openWindow(): Promise<void> {
     console.error(`The page ended: ${reason}`);
     if (reason === 'crashed' || reason === 'oom' || reason === 'killed') window.webContents.reload();
   });
-  await window.loadURL(`${PAGE_ORIGIN}/`).catch((error: NodeJS.ErrnoException) => {
-    // Closing or reloading the window while it loads is no failure.
-    if (!window.isDestroyed() && error.code !== 'ERR_ABORTED') throw error;
-  });
-}
-
-export function installMenu(): void {
-  const appMenu: MenuItemConstructorOptions[] = process.platform === 'darwin' ? [{ role: 'appMenu' }] : [];
-  const view: MenuItemConstructorOptions[] = [
-    { role: 'reload' },
-    { type: 'separator' },
-    { role: 'resetZoom' },
-    { role: 'zoomIn' },
-    { role: 'zoomOut' },
-    { type: 'separator' },
-    { role: 'togglefullscreen' },
-  ];
-  Menu.setApplicationMenu(
-    Menu.buildFromTemplate([
-      ...appMenu,
-      { role: 'fileMenu' },
-      { role: 'editMenu' },
-      { label: 'View', submenu: view },
-      { role: 'windowMenu' },
-    ]),
-  );
+  return window;
 }

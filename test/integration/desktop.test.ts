@@ -1,16 +1,19 @@
 // The built desktop app against a stand-in for Electron. Electron itself does not run here.
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createCaller } from '../../shared/console/caller.ts';
 import { startPlainAgent } from '../support/plain-agent.ts';
 
 // Node must load the bundle itself, not through the test runner's transforms.
-const { boot } = createRequire(import.meta.url)('../support/electron/stand-in.ts');
+const { boot, end } = createRequire(import.meta.url)('../support/electron/stand-in.ts');
 const bundle = new URL('../../dist/main/desktop.js', import.meta.url);
+
+const { platform } = process;
+const pretend = (value) => Object.defineProperty(process, 'platform', { value });
 
 let home;
 let electron;
@@ -21,14 +24,13 @@ beforeEach(() => {
   vi.spyOn(console, 'error').mockImplementation(() => {});
 });
 afterEach(async () => {
-  electron.app.quit();
-  const running = electron.engines.filter(({ child }) => child.exitCode === null && !child.signalCode);
-  await Promise.all(running.map(({ child }) => once(child, 'exit')));
+  await end(electron);
+  pretend(platform);
   rmSync(home, { recursive: true, force: true });
 });
 
-async function open() {
-  electron = await boot(bundle);
+async function open(settings?, beforeReady?) {
+  electron = await boot(bundle, settings, beforeReady);
   await expect.poll(() => electron.windows[0]?.webContents.page.belay).toBeDefined();
   expect(electron.seen.errors).toEqual([]);
   return electron.windows[0];
@@ -50,20 +52,18 @@ test('starts sandboxed, with one instance for the data folder', async () => {
   ]);
   expect(electron.seen.menu).toContainEqual({ role: 'editMenu' });
   expect(window.options).toMatchObject({
-    name: expect.any(String),
-    windowStatePersistence: true,
     webPreferences: { sandbox: true, contextIsolation: true, nodeIntegration: false },
   });
   expect(Object.keys(window.webContents.page.belay)).toEqual(['send', 'onMessage']);
 
   window.minimized = true;
-  electron.app.emit('second-instance');
+  electron.app.emit('second-instance', {}, ['belay-desktop']);
+  await expect.poll(() => window).toMatchObject({ minimized: false, timesShown: 1 });
   expect(electron.windows).toHaveLength(1);
-  expect(window).toMatchObject({ minimized: false, timesShown: 1 });
 });
 
 test('a second instance quits without a window or an engine', async () => {
-  electron = await boot(bundle, false);
+  electron = await boot(bundle, { isFirstInstance: false });
   await new Promise(setImmediate);
   expect(electron).toMatchObject({ seen: { exitCode: 0 }, windows: [], engines: [] });
 });
@@ -91,7 +91,7 @@ test('serves the page and nothing else, under a strict policy', async () => {
   }
 });
 
-test('refuses navigation, new windows and permissions', async () => {
+test('refuses navigation, new windows and permissions, and gives the browser only web links', async () => {
   const { webContents } = await open();
   const isRefused = (url) => {
     const preventDefault = vi.fn();
@@ -100,7 +100,11 @@ test('refuses navigation, new windows and permissions', async () => {
   };
   expect(['https://example.com/', 'app://belay/x.svg', 'file:///'].every(isRefused)).toBe(true);
   expect(isRefused('app://belay/#/outbox')).toBe(false);
-  expect(webContents.openHandler({ url: 'https://example.com/' })).toEqual({ action: 'deny' });
+  const forBrowser = ['https://example.com/sign-in', 'http://127.0.0.1:8080/'];
+  for (const url of [...forBrowser, 'http://example.com/', 'file:///bin/sh', 'belay://outbox', '']) {
+    expect(webContents.openHandler({ url })).toEqual({ action: 'deny' });
+  }
+  expect(electron.seen.openedOutside).toEqual(forBrowser);
   for (const permission of ['media', 'clipboard-read', 'openExternal', 'something-new']) {
     expect(electron.seen.permissionCheck(webContents, permission)).toBe(false);
     expect(
@@ -170,4 +174,146 @@ test('says why when the data folder cannot be opened', async () => {
   await expect
     .poll(() => electron.seen)
     .toMatchObject({ exitCode: 1, errors: [expect.stringContaining(home)] });
+});
+
+test('remembers the window, and keeps it on a display that is still there', async () => {
+  const first = await open();
+  expect(first.options).not.toHaveProperty('x');
+  Object.assign(first, { bounds: { x: 700, y: 100, width: 1200, height: 800 }, maximized: true });
+  await end(electron);
+  expect(await open()).toMatchObject({ bounds: first.bounds, maximized: true });
+  await end(electron);
+
+  const workArea = { x: 0, y: 30, width: 1280, height: 690 };
+  expect((await open({ workArea })).bounds).toEqual({ x: 80, y: 30, width: 1200, height: 690 });
+  await end(electron);
+  writeFileSync(join(home, 'desktop/window.json'), '{"bounds":');
+  expect((await open({ workArea })).options).toMatchObject({ width: 1280, height: 690 });
+});
+
+test('a belay:// link shows a route and does nothing else, however it arrives', async () => {
+  const link = (text) => electron.app.emit('second-instance', {}, ['belay-desktop', text, '--flag']);
+  const early = ({ app }) => app.emit('open-url', { preventDefault() {} }, 'belay://approvals/a%2Fb');
+  const window = await open({}, early);
+  const { location } = window.webContents;
+  await expect.poll(() => location.hash).toBe('#/approvals/a%2Fb');
+  const ordered = vi.spyOn(electron.engines[0], 'postMessage');
+
+  link('BELAY://Operations/Op1/Node1?stop=yes#approve');
+  await expect.poll(() => location.hash).toBe('#/operations/Op1/Node1');
+  const { timesShown } = window;
+  for (const text of ['https://example.com/', 'belay://[', `belay://outbox/${'x'.repeat(3000)}`]) link(text);
+  await expect.poll(() => window.timesShown).toBe(timesShown + 3);
+  expect(location.hash).toBe('#/operations/Op1/Node1');
+  expect(ordered).not.toHaveBeenCalled();
+  await end(electron);
+
+  process.argv.push('belay://outbox');
+  onTestFinished(() => void process.argv.pop());
+  expect((await open()).webContents.location.hash).toBe('#/outbox');
+});
+
+/** A page with one plain agent as its source. `rows` are the latest of a table of the overview. */
+async function withAgent(name = 'reports') {
+  const agent = await startPlainAgent();
+  onTestFinished(agent.close);
+  const window = await open();
+  const { call, messages } = actAsPage(window);
+  await call('addSource', { url: agent.url, name });
+  await call('watchOverview', null);
+  const rows = (table) => messages.flatMap((message) => message[table]?.put ?? []);
+  const first = (table) => vi.waitUntil(() => rows(table)[0], 20_000);
+  return { agent, window, call, first };
+}
+
+describe.each([
+  ['linux', { badge: 1, image: 'trayWaiting.png', title: '', overlay: undefined }],
+  ['darwin', { badge: 1, image: 'trayTemplate.png', title: '1', overlay: undefined }],
+  ['win32', { badge: 0, image: 'trayWaiting.png', title: '', overlay: 'overlay.png' }],
+])('on %s', (system, whileWaiting) => {
+  beforeEach(() => void pretend(system));
+
+  test('the tray and the badge count what waits, and say when the count may be old', async () => {
+    const { agent, window, call, first } = await withAgent();
+    const [tray] = electron.trays;
+    const shown = () => ({
+      badge: electron.seen.badge,
+      image: tray.image.name,
+      title: tray.title,
+      overlay: window.overlay?.name,
+    });
+    await agent.ask('May I?');
+    await call('sync', null);
+    await expect.poll(() => tray.toolTip).toBe('Belay: 1 request waiting');
+    expect(shown()).toEqual(whileWaiting);
+    tray.menu[0].click();
+    await expect.poll(() => window.webContents.location.hash).toBe('#/approvals');
+
+    const { id: requestId, digest } = await first('approvals');
+    await call('act', { id: 'one', action: { kind: 'reply', requestId, digest, text: 'Yes' } });
+    await expect.poll(() => tray.toolTip).toBe('Belay: No requests waiting');
+    expect(shown()).toMatchObject({ badge: 0, title: '', overlay: undefined });
+    electron.engines[0].child.kill('SIGKILL');
+    await once(electron.engines[0], 'exit');
+    expect(tray.toolTip).toBe('Belay: No requests waiting (may be out of date)');
+  });
+
+  test('closing the window quits only where there may be no tray', async () => {
+    (await open()).close();
+    await new Promise(setImmediate);
+    expect(electron.seen.exitCode).toBe(system === 'linux' ? 0 : undefined);
+    if (system === 'linux') return;
+    electron.trays[0].menu.find(({ label }) => label === 'Open Belay').click();
+    await expect.poll(() => electron.windows[0]?.webContents.page.belay).toBeDefined();
+  });
+});
+
+test('Windows gets the id of its shortcut, and the link scheme that its installer leaves out', async () => {
+  pretend('win32');
+  await open();
+  const config = readFileSync(new URL('../../build/electron-builder.yml', import.meta.url), 'utf8');
+  expect(electron.seen).toMatchObject({
+    appUserModelId: config.match(/^appId: (\S+)/m)[1],
+    protocolClientOf: ['belay'],
+  });
+});
+
+test('a new request is one notification, as plain text, and a click opens it', async () => {
+  pretend('linux');
+  const { agent, window, call, first } = await withAgent('<b>reports</b>');
+  await agent.ask('May I?');
+  await call('sync', null);
+  await expect.poll(() => electron.notifications).toMatchObject([{ shown: true }]);
+  const [notification] = electron.notifications;
+  expect(notification.options).toEqual({ title: expect.stringContaining('request'), body: '‹b›reports‹/b›' });
+  notification.emit('click');
+  const { id } = await first('approvals');
+  await expect.poll(() => window.webContents.location.hash).toBe(`#/approvals/${encodeURIComponent(id)}`);
+  expect(agent.answers).toEqual([]);
+});
+
+test('warns before quitting with a stop unsent', async () => {
+  pretend('linux');
+  const { agent, window, call, first } = await withAgent();
+  await agent.work('Export the files');
+  await call('sync', null);
+  const { id: nodeId } = await first('operations');
+  await agent.close();
+  const reports = [];
+  electron.engines[0].on('message', (report) => reports.push(report));
+  await call('act', { id: 'one', action: { kind: 'stop', nodeId, reason: 'A leak' } });
+  await expect.poll(() => reports.at(-1)).toMatchObject({ unsent: 1 });
+
+  const { questions } = electron.seen;
+  window.close();
+  await expect.poll(() => questions).toHaveLength(1);
+  electron.app.quit();
+  expect(questions).toMatchObject([{ options: { message: 'A stop or hold has not been sent' } }]);
+  questions[0].answer('Keep Belay running');
+  await expect.poll(() => electron.windows[0]?.webContents.location.hash).toBe('#/outbox');
+  expect(electron.seen.exitCode).toBeUndefined();
+
+  electron.app.quit();
+  questions[1].answer('Quit anyway');
+  await expect.poll(() => electron.seen.exitCode).toBe(0);
 });

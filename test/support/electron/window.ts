@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { runInNewContext } from 'node:vm';
 import type * as Electron from 'electron';
+import { onlyOn } from './shell.ts';
 
 type OpenHandler = Parameters<Electron.WebContents['setWindowOpenHandler']>[0];
 
@@ -12,6 +13,7 @@ export class StandInContents
 {
   /** What the preload has exposed to the page. */
   page: Record<string, unknown> = {};
+  readonly location = { hash: '' };
   frame = { origin: 'null', parent: null as object | null };
   openHandler: OpenHandler | undefined;
   readonly #preload: string;
@@ -28,8 +30,8 @@ export class StandInContents
     this.openHandler = handler;
   }
 
-  send(channel: string): void {
-    this.#ipcRenderer.emit(channel, {});
+  send(channel: string, ...args: unknown[]): void {
+    this.#ipcRenderer.emit(channel, {}, ...args);
   }
 
   reload(): void {
@@ -47,18 +49,39 @@ export class StandInContents
       if (name !== 'electron') throw new Error(`A sandboxed preload cannot require ${name}.`);
       return { contextBridge, ipcRenderer };
     };
-    runInNewContext(readFileSync(this.#preload, 'utf8'), { require, MessageChannel });
+    runInNewContext(readFileSync(this.#preload, 'utf8'), {
+      require,
+      MessageChannel,
+      location: this.location,
+    });
   }
 }
 
-export class StandInWindow implements Pick<
-  Electron.BrowserWindow,
-  'loadURL' | 'show' | 'restore' | 'isMinimized' | 'isDestroyed'
-> {
+export class StandInWindow
+  extends EventEmitter
+  implements
+    Pick<
+      Electron.BrowserWindow,
+      | 'loadURL'
+      | 'show'
+      | 'restore'
+      | 'isMinimized'
+      | 'isDestroyed'
+      | 'close'
+      | 'maximize'
+      | 'isMaximized'
+      | 'getNormalBounds'
+      | 'setOverlayIcon'
+    >
+{
   readonly options: Electron.BrowserWindowConstructorOptions;
   readonly webContents: StandInContents;
   minimized = false;
+  maximized = false;
+  bounds: Electron.Rectangle;
+  overlay: Electron.NativeImage | null = null;
   timesShown = 0;
+  #destroyed = false;
   readonly #fetch: (url: string) => Promise<Response>;
 
   constructor(
@@ -66,6 +89,9 @@ export class StandInWindow implements Pick<
     ipcMain: EventEmitter,
     fetch: (url: string) => Promise<Response>,
   ) {
+    super();
+    const { x = 0, y = 0, width = 800, height = 600 } = options;
+    this.bounds = { x, y, width, height };
     this.options = options;
     this.webContents = new StandInContents(options.webPreferences?.preload ?? '', ipcMain);
     this.#fetch = fetch;
@@ -73,12 +99,14 @@ export class StandInWindow implements Pick<
 
   async loadURL(url: string): Promise<void> {
     if (!(await this.#fetch(url)).ok) throw new Error(`Failed to load ${url}`);
-    const { protocol, host } = new URL(url);
+    const { protocol, host, hash } = new URL(url);
+    this.webContents.location.hash = hash;
     this.webContents.frame.origin = `${protocol}//${host}`;
     this.webContents.reload();
   }
 
   show(): void {
+    this.#alive();
     this.timesShown += 1;
   }
 
@@ -91,6 +119,35 @@ export class StandInWindow implements Pick<
   }
 
   isDestroyed(): boolean {
-    return false;
+    return this.#destroyed;
+  }
+
+  maximize(): void {
+    this.maximized = true;
+  }
+
+  isMaximized(): boolean {
+    return this.maximized;
+  }
+
+  getNormalBounds(): Electron.Rectangle {
+    this.#alive();
+    return this.bounds;
+  }
+
+  setOverlayIcon(overlay: Electron.NativeImage | null): void {
+    onlyOn(['win32'], 'setOverlayIcon');
+    this.#alive();
+    this.overlay = overlay;
+  }
+
+  close(): void {
+    this.emit('close');
+    this.#destroyed = true;
+    this.emit('closed');
+  }
+
+  #alive(): void {
+    if (this.#destroyed) throw new Error('Object has been destroyed');
   }
 }

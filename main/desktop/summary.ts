@@ -1,0 +1,41 @@
+import type { Delta, OverviewUpdate } from '../../shared/console/contract.ts';
+import type { Approval, OutboxRow } from '../../shared/console/rows.ts';
+import { isRestraint, isUnsent } from '../../shared/console/wording.ts';
+import type { Summary } from './channels.ts';
+
+/** Follows the overview, and boils it down to what the tray and the warning on quitting need. */
+export class Summariser {
+  readonly #approvals = new Map<string, Approval>();
+  readonly #outbox = new Map<string, OutboxRow>();
+  #live = false;
+
+  /** Returns nothing for an update that cannot have changed the summary. */
+  take({ reset, sources, approvals, outbox }: OverviewUpdate): Summary | undefined {
+    if (!reset && !sources && !approvals && !outbox) return undefined;
+    update(this.#approvals, reset, approvals);
+    update(this.#outbox, reset, outbox);
+    if (sources) this.#live = sources.every(({ health }) => health === 'live');
+
+    const decided = new Set<string>();
+    let unsent = 0;
+    for (const row of this.#outbox.values()) {
+      const stands = isUnsent(row) || row.state === 'delivered';
+      if (stands && 'requestId' in row.action) decided.add(row.action.requestId);
+      if (isUnsent(row) && isRestraint(row.kind)) unsent += 1;
+    }
+    const waiting = [...this.#approvals.values()].filter(
+      ({ id, state }) => state === 'waiting' && !decided.has(id),
+    );
+    return { type: 'summary', waiting: waiting.length, unsent, live: this.#live };
+  }
+}
+
+function update<Row extends { id: string }>(
+  table: Map<string, Row>,
+  reset: boolean,
+  delta?: Delta<Row>,
+): void {
+  if (reset) table.clear();
+  for (const id of delta?.removed ?? []) table.delete(id);
+  for (const row of delta?.put ?? []) table.set(row.id, row);
+}
