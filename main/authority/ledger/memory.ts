@@ -6,6 +6,7 @@ import { Directory, DIRECTORY_STREAM } from '../directory.ts';
 import type { DirectoryEvent } from '../directory.ts';
 import { isOperationId } from '../ids.ts';
 import { JOURNAL_STREAM } from '../journal.ts';
+import { ON_QUARANTINE } from '../store/store.ts';
 import type { Store, StoredEntry } from '../store/store.ts';
 import { applyEntry, changedAfter, pagesOf, replay } from './replay.ts';
 import { BEFORE_FIRST_ENTRY, readEntry } from './stream.ts';
@@ -125,5 +126,6 @@ export function wakeAt(operation: Operation): number | null {
   const open = verdict === 'running' || verdict === 'held' || verdict === 'stopping';
   const chores = toSweep.size + toCancel.size + toRevoke.size + compensating.size;
   if (open || chores + root.active.credentialsExpiring > 0) return 0;
+  if ((root.stopped?.attested ?? 0) > 0) return ON_QUARANTINE;
   return root.expired || root.stop ? null : root.expiresAt;
 }

@@ -1,5 +1,6 @@
 import { JOURNAL_STREAM } from '../journal.ts';
 import type { Query } from './sql.ts';
+import { ON_QUARANTINE } from './store.ts';
 import type { Store } from './store.ts';
 
 export type Erasing = Pick<Store, 'eraseClosedBefore' | 'eraseJournalBefore' | 'forgetRepliesBefore'>;
@@ -13,7 +14,8 @@ export function erasing(query: Query): Erasing {
   return {
     async eraseClosedBefore(time) {
       const closed = await query<{ id: string; position: number }>(
-        'SELECT id, position FROM operations WHERE wake_at IS NULL AND updated_at < ? LIMIT ?',
+        'SELECT id, position FROM operations WHERE (wake_at IS NULL OR wake_at = ?) AND updated_at < ? LIMIT ?',
+        ON_QUARANTINE,
         time,
         OPERATIONS_AT_ONCE,
       );

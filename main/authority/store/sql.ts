@@ -1,4 +1,5 @@
 import type { Erasing } from './erasing.ts';
+import { ON_QUARANTINE } from './store.ts';
 import type { Commit, Store, StoredEntry } from './store.ts';
 
 /** The SQL that SQLite and PostgreSQL share. Parameters are written as `?`. */
@@ -138,9 +139,9 @@ export function reading(query: Query): Omit<Store, 'append' | 'close' | keyof Er
     dueBy: (time) => column('SELECT id AS value FROM operations WHERE wake_at <= ?', time),
     heldBy: (agent, since) =>
       column(
-        'SELECT id AS value FROM holders JOIN operations ON id = operation WHERE agent = ? AND updated_at >= ?',
-        agent,
-        since,
+        `SELECT id AS value FROM holders JOIN operations ON id = operation
+         WHERE agent = ? AND (updated_at >= ? OR wake_at = ?)`,
+        ...[agent, since, ON_QUARANTINE],
       ),
     access: (operationId) =>
       column('SELECT call AS value FROM access WHERE operation = ? ORDER BY at', operationId),

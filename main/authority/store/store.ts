@@ -10,6 +10,9 @@ export interface StoredEntry {
   hash: string;
 }
 
+/** The `wakeAt` of an operation that rests on a person's word. It never comes, but a quarantine looks for it. */
+export const ON_QUARANTINE = Number.MAX_SAFE_INTEGER;
+
 /** What is known of an operation without reading its log. */
 export interface Listing {
   id: string;
@@ -91,7 +94,7 @@ export interface Store {
   /** Operations changed after a position, the latest first. */
   changedAfter(position: number): Promise<string[]>;
   dueBy(time: number): Promise<string[]>;
-  /** Operations in which the agent has a node, and that changed at or after a time. */
+  /** Operations in which the agent has a node, and that changed at or after a time or are attested. */
   heldBy(agent: string, since: number): Promise<string[]>;
   access(operationId: string): Promise<string[]>;
   /** Erases the content of some operations that closed for good before a time, and says how many. */

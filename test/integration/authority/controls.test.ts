@@ -206,6 +206,23 @@ describe('quarantine', () => {
     expect(await facts(held[1].id)).toMatchObject({ cessation: 'unconfirmed' });
   });
 
+  test.for(['root', 'child'])('reaches an attested %s that is out of memory', async (which) => {
+    const root = await authority.begin({ agent: which === 'root' ? 'suspect' : 'worker' });
+    const run = which === 'root' ? root : await authority.child(root, { agent: 'suspect' });
+    if (run !== root) await finish(root, 'completed');
+    await authority.stop(run.id);
+    const cancelled = [{ id: run.id, outcome: 'acknowledged' }];
+    await expect.poll(async () => (await facts(run.id)).cancellation).not.toBe('not-requested');
+    await authority.call('report', await authority.agent('suspect'), { cancelled });
+    await authority.admin('attest', { reason: 'Powered off' }, run.id);
+    await authority.restart(async () => authority.advance(10));
+    await expect
+      .poll(() => authority.admin('quarantine', { reason: 'Key leaked' }, 'suspect'))
+      .toEqual({ operations: [root.id] });
+    await finish(run);
+    expect((await facts(run.id)).cessation).not.toBe('confirmed');
+  });
+
   test('reopens finished work, back to the time that the commander names and no further', async () => {
     const early = await authority.begin({ agent: 'suspect' });
     await finish(early, 'completed');
