@@ -1,5 +1,5 @@
 // Runs on whatever Node the user has, so it keeps to old syntax and loads little.
-const OLDEST_NODE = [22, 19];
+export const OLDEST_NODE = [22, 19];
 const LIFELINE_FD = 3;
 
 /**

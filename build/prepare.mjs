@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { exclusively } from './checkout-lock.mjs';
 import { fail } from './launcher.mjs';
-import { onPath, readJson, root, run, runTool, systemChromium, toStandardError } from './programs.mjs';
+import { npm, readJson, root, runTool, toStandardError } from './programs.mjs';
 
 const SOURCES = ['build', 'main', 'renderer', 'shared', 'package.json', 'package-lock.json', 'tsconfig.json'];
 const BUNDLES = ['dist/main', 'dist/preload', 'dist/renderer'];
@@ -13,12 +14,35 @@ const BUNDLES = ['dist/main', 'dist/preload', 'dist/renderer'];
  * @param {string} folder
  */
 export function install(folder) {
-  if (isInstalled(folder)) return;
-  console.error(`belay: installing packages in ${folder}`);
-  const options = { ...toStandardError, cwd: folder, shell: process.platform === 'win32' };
-  if (!run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], options)) {
-    fail('"npm ci" failed. Mend what it reports above, then try again.');
-  }
+  unless(
+    () => isInstalled(folder),
+    () => {
+      console.error(`belay: installing packages in ${folder}`);
+      if (
+        !npm(['ci', '--global=false', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], folder)
+      ) {
+        fail('"npm ci" failed. Mend what it reports above, then try again.');
+      }
+    },
+  );
+}
+
+/** Another process may be doing the same work in this checkout, so wait for it and look again. */
+function unless(isDone, work) {
+  if (!isDone()) exclusively(join(root, '.busy'), () => isDone() || work());
+}
+
+/**
+ * better-sqlite3 ships its binaries and says so in its manifest, but npm reads only the lock file, and would run
+ * node-gyp, which needs a compiler. npm drops this mark whenever it rewrites the file, so it is put back here.
+ */
+export function markPrebuilt() {
+  const file = join(root, 'package-lock.json');
+  const lock = readJson(file);
+  const entry = lock.packages['node_modules/better-sqlite3'];
+  if (entry.gypfile === false) return;
+  entry.gypfile = false;
+  writeFileSync(file, `${JSON.stringify(lock, null, 2)}\n`);
 }
 
 /**
@@ -38,12 +62,15 @@ export function isInstalled(folder) {
 /** Builds unless the sources and the bundles are as the last build left them. */
 export function build() {
   const stamp = join(root, 'dist/stamp');
-  const sources = fingerprint(SOURCES);
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === sources + fingerprint(BUNDLES)) return;
-  console.error('belay: building');
-  const command = ['electron-vite', 'build', '-c', 'build/electron.vite.config.ts', '--logLevel', 'warn'];
-  if (!runTool('electron-vite', command, toStandardError)) fail('the build failed. See above for why.');
-  writeFileSync(stamp, sources + fingerprint(BUNDLES));
+  const isBuilt = () =>
+    existsSync(stamp) && readFileSync(stamp, 'utf8') === fingerprint(SOURCES) + fingerprint(BUNDLES);
+  unless(isBuilt, () => {
+    console.error('belay: building');
+    const sources = fingerprint(SOURCES);
+    const command = ['electron-vite', 'build', '-c', 'build/electron.vite.config.ts', '--logLevel', 'warn'];
+    if (!runTool('electron-vite', command, toStandardError)) fail('the build failed. See above for why.');
+    writeFileSync(stamp, sources + fingerprint(BUNDLES));
+  });
 }
 
 /** @param {string[]} paths */
@@ -62,21 +89,12 @@ function fingerprint(paths) {
 export function installElectron() {
   const tried = join(root, 'node_modules/.electron-download-tried');
   const hasDisplay = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
-  if (!hasDisplay || existsSync(tried)) return;
-  writeFileSync(tried, '');
-  console.error('belay: downloading Electron for the desktop app');
-  runTool('electron', ['install-electron'], { stdio: 'ignore', timeout: 180_000 });
-}
-
-export function installBrowser() {
-  if (systemChromium()) return;
-  if (process.getuid?.() === 0 && onPath('apt-get')) {
-    const options = { ...toStandardError, env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
-    // One unreachable list fails the update, yet the install may still work.
-    run('apt-get', ['update', '-qq'], options);
-    if (run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'chromium'], options)) return;
-  }
-  if (!runTool('@playwright/test', ['playwright', 'install', 'chromium'], toStandardError)) {
-    fail('the tests need Chromium. Install it, or set BELAY_CHROMIUM to the path of Chromium or Chrome.');
-  }
+  unless(
+    () => !hasDisplay || existsSync(tried),
+    () => {
+      console.error('belay: downloading Electron for the desktop app');
+      runTool('electron', ['install-electron'], { stdio: 'ignore', timeout: 180_000 });
+      writeFileSync(tried, '');
+    },
+  );
 }

@@ -23,6 +23,28 @@ export function run(program, args, options) {
 }
 
 /**
+ * @param {string[]} args Plain words, because on Windows they pass through a shell.
+ * @param {string} cwd
+ */
+export function npm(args, cwd) {
+  return run('npm', args, { ...toStandardError, cwd, shell: process.platform === 'win32' });
+}
+
+/**
+ * Installs Debian's packages, where this process may.
+ *
+ * @param {string[]} names
+ * @returns {boolean} Whether it did.
+ */
+export function aptInstall(names) {
+  if (process.getuid?.() !== 0 || !onPath('apt-get')) return false;
+  const options = { ...toStandardError, env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
+  // One unreachable list fails the update, yet the install may still work.
+  run('apt-get', ['update', '-qq'], options);
+  return run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...names], options);
+}
+
+/**
  * Runs a package's command without its `.bin` shim, which would need a shell on Windows.
  *
  * @param {string} name The package.

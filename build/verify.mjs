@@ -1,7 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { build, install, installBrowser } from './prepare.mjs';
-import { readJson, root, runTool } from './programs.mjs';
+import { fail } from './launcher.mjs';
+import { findPostgres } from './postgres.mjs';
+import { build, install } from './prepare.mjs';
+import { aptInstall, onPath, readJson, root, runTool, systemChromium, toStandardError } from './programs.mjs';
 
 const results = join(root, 'test-results');
 
@@ -24,9 +26,8 @@ export function check() {
 
 /** Runs every check and test, whatever fails on the way, and returns whether all passed. */
 export function test() {
-  const interop = join(root, 'test/interop');
-  if (existsSync(join(interop, 'package.json'))) install(interop);
-  installBrowser();
+  installPrograms();
+  install(join(root, 'test/interop'));
   build();
   rmSync(results, { recursive: true, force: true });
   const failedChecks = check();
@@ -37,6 +38,22 @@ export function test() {
   if (total('skipped') > 0) console.log(`${total('skipped')} skipped`);
   console.log(`${total('passed')} passed, ${failed} failed`);
   return failed === 0;
+}
+
+/** Before any test, so that a missing program is one clear error and no test waits for an install. */
+function installPrograms() {
+  const missing = ['git', 'openssl', 'python3'].filter((name) => !onPath(name));
+  if (missing.length > 0 && !aptInstall(missing))
+    fail(`the tests need ${missing.join(' and ')} on the PATH.`);
+  try {
+    findPostgres();
+  } catch (error) {
+    fail(error.message);
+  }
+  if (systemChromium() || aptInstall(['chromium'])) return;
+  if (!runTool('@playwright/test', ['playwright', 'install', 'chromium'], toStandardError)) {
+    fail('the tests need Chromium. Install it, or set BELAY_CHROMIUM to the path of Chromium or Chrome.');
+  }
 }
 
 function vitest() {

@@ -1,6 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
@@ -115,4 +123,22 @@ test('packages are installed again only when they differ from the lock file', ()
   expect(isInstalled(folder)).toBe(false);
   write('package-lock.json', { ...installed, 'node_modules/b': { version: '1.0.0' } });
   expect(isInstalled(folder)).toBe(false);
+});
+
+test('processes take turns in a checkout, and one that was killed holds nobody up', async () => {
+  const lock = new URL('../../build/checkout-lock.mjs', import.meta.url).href;
+  const log = join(folder, 'log');
+  const inTurn = (work) =>
+    launch(
+      `(await import('${lock}')).exclusively(${JSON.stringify(join(folder, 'busy'))}, () => { ${work} });`,
+      {
+        old: false,
+      },
+    ).ended;
+  const note = (text) => `process.getBuiltinModule('fs').appendFileSync(${JSON.stringify(log)}, '${text}');`;
+  const linger = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);';
+
+  await inTurn(`process.kill(process.pid, 'SIGKILL')`);
+  await Promise.all([1, 2, 3, 4].map(() => inTurn(note('(') + linger + note(')'))));
+  expect(readFileSync(log, 'utf8')).toBe('()()()()');
 });
