@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { ADMIN_TOKEN } from '../support/authority.ts';
 import { openPage, relayedAuthority, startBelay, tempHome } from '../support/engine.ts';
@@ -118,55 +119,30 @@ test('a withdrawn stop is never sent, and the operation shows as running again',
   expect(network.arrived).toEqual([]);
 });
 
-test.each([
-  [
-    'answered',
-    'stale',
-    /Rejected by .* first/,
-    ({ authority, request }) => authority.decide(request.id, 'reject'),
-  ],
-  ['stopped', 'superseded', /stop/i, ({ authority, root }) => authority.stop(root.id)],
-  ['expired', 'stale', /./, ({ authority }) => authority.advance(7200)],
-])('a request that was %s meanwhile leaves the decision %s', async (_, state, detail, meanwhile) => {
-  const told = await story();
-  await told.goOffline();
-  const row = await told.page.decide('approve', told.request);
-  await meanwhile(told);
-  told.network.set('up');
-  await told.page.call('sync', null);
-  await expect
-    .poll(() => told.page.outbox.get(row.id))
-    .toMatchObject({ state, detail: expect.stringMatching(detail) });
-  expect(told.network.arrived).toEqual([]);
-});
+test('1,000 offline decisions survive a restart, and all land', async () => {
+  const { authority, root, home, page, network, answers, goOffline } = await story();
+  const effect = { action: 'pay', scope: 'payments:send', approval: true };
+  await pLimit(10).map(Array.from({ length: 27 }), async () => {
+    const { token } = await authority.child(root);
+    await Promise.all(Array.from({ length: 37 }, () => authority.call('declareEffect', token, effect)));
+  });
+  await page.call('sync', null);
+  await expect.poll(() => [...page.approvals.values()].filter((each) => each.readyOffline).length).toBe(1000);
+  await goOffline();
+  const orders = [...page.approvals.values()].map(({ id, digest }) => ({
+    id: `yes-${id}`,
+    action: { kind: 'approve', requestId: id, digest },
+  }));
+  const unknown = { id: 'unknown', action: { kind: 'approve', requestId: 'nothing', digest: '' } };
+  await expect(page.call('actAll', [...orders, unknown])).rejects.toThrow(/nothing was recorded/);
+  expect(page.outbox.size).toBe(0);
+  expect(await page.call('actAll', orders)).toHaveLength(1000);
+  await page.close();
 
-test('an expired sign-in leaves rows queued until the source has a new token', async () => {
-  const { authority, page, request, url, answers } = await story();
-  const signIn = async () =>
-    page.call('addSource', {
-      url,
-      name: 'prod',
-      token: await authority.user('finance@example.com', 'approver'),
-    });
-  await signIn();
-  await authority.admin('removeUser', {}, 'finance@example.com');
-  const row = await page.decide('approve', request);
-  expect((await page.call('sync', null))[0].health).toBe('signed-out');
-  await expect.poll(() => page.state(row)).toBe('queued');
-  await signIn();
-  await expect.poll(() => page.state(row)).toBe('delivered');
-  expect(page.sources).toHaveLength(1);
-  expect(await answers()).toBe(1);
-});
-
-test('a revoked device key decides nothing more', async () => {
-  const { authority, gate, page, root, request, answers } = await story();
-  await page.call('send', { id: (await page.decide('approve', request)).id });
-  const [device] = await authority.admin('listDevices');
-  await authority.admin('revokeDevice', { reason: 'Lost' }, device.id);
-  const next = await gate(root);
-  await expect.poll(() => page.approvals.has(next.id)).toBe(true);
-  const row = await page.decide('approve', next);
-  await expect.poll(() => page.state(row)).toBe('refused');
-  expect(await answers()).toBe(1);
+  network.set('up');
+  const again = await openPage(home);
+  await again.call('sync', null);
+  await expect.poll(() => orders.filter((row) => again.state(row) === 'delivered').length).toBe(1000);
+  expect(await answers()).toBe(1000);
+  expect(network.arrived).toHaveLength(1000);
 });

@@ -25,13 +25,20 @@ export async function openPage(home) {
   onTestFinished(() => attachment.close());
   const link = attachment.link();
   const call = createCaller(link);
-  const tables = { operations: new Map(), approvals: new Map(), effects: new Map(), outbox: new Map() };
+  const tables = {
+    operations: new Map(),
+    approvals: new Map(),
+    effects: new Map(),
+    outbox: new Map(),
+    agents: new Map(),
+  };
   const page = {
     ...tables,
     nodes: new Map(),
     sources: [],
     demo: null,
     links: [],
+    notices: [],
     complete: false,
     link,
     call,
@@ -52,6 +59,7 @@ export async function openPage(home) {
       if (message.type === 'link') page.links.push(message.state);
       if (message.type === 'link' && message.state === 'up')
         link.send({ id: -1, call: 'watchOverview', params: null });
+      if (message.type === 'notice') page.notices.push(message);
       if (message.type === 'tree') apply(page.nodes, message.reset, message.nodes);
       if (message.type === 'tree') page.complete = message.complete;
       if (message.type !== 'overview') return;
@@ -86,8 +94,8 @@ export function startBelay(home, args, env = {}) {
  * A real authority behind a relay. `network.mode` is `up`, `down`, `lose` (a write arrives, and its reply is
  * cut) or `hang` (a write arrives, and its reply never comes). `network.arrived` lists the writes that were taken.
  */
-export async function relayedAuthority() {
-  const authority = await startTestAuthority();
+export async function relayedAuthority(config = {}) {
+  const authority = await startTestAuthority({ config });
   const network = {
     mode: 'up',
     arrived: [],

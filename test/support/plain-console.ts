@@ -52,8 +52,9 @@ export function plainConsole() {
     attest: (taskId: string, credentials: boolean) =>
       act({ kind: 'attest', nodeId: node(taskId).id, reason: 'Checked the host', credentials }),
     /** Restarts with the cache thrown away, which must lose nothing that matters. */
-    async restartWithoutCache() {
+    async restartWithoutCache(whileDown = () => {}) {
       await engine.close();
+      whileDown();
       for (const file of readdirSync(home)) if (file.startsWith('cache.db')) rmSync(join(home, file));
       engine = new Engine(home);
       engine.start();

@@ -1,5 +1,7 @@
 import express from 'express';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Reader } from '../../../main/console/reader.ts';
+import { openPage, startBelay, tempHome } from '../../support/engine.ts';
 import { plainAgent, plainConsole } from '../../support/plain-console.ts';
 
 async function asked(options = {}, question: unknown = 'Pay 40?', how = {}) {
@@ -201,4 +203,84 @@ test('opts in to kagent’s extension and answers the child’s calls through th
     extensions: [uri],
     metadata: { [uri]: { approvals: [{ id: 'inner', approved: false, rejection_reason: 'In use' }] } },
   });
+});
+
+test('a form is offered where the agent gives a schema, and its data arrives as data', async () => {
+  const schema = { type: 'object', properties: { amount: { type: 'number' } } };
+  const { agent, belay, request } = await asked({}, { parts: [{ text: 'How much?' }, { data: { schema } }] });
+  expect(request.schema).toEqual(schema);
+  await belay.act({ kind: 'reply', requestId: request.id, digest: request.digest, data: { amount: 4 } });
+  expect(agent.answers).toMatchObject([{ data: [{ amount: 4 }] }]);
+});
+
+test('a waiting task’s history and artifacts are on the device before the server goes', async () => {
+  const agent = await plainAgent();
+  const message = { messageId: 'asking', role: 'ROLE_AGENT', parts: [{ text: 'Send it?' }] };
+  const artifacts = ['Dear all', 'x'.repeat(600_000)].map((text, index) => ({
+    artifactId: `a${index}`,
+    parts: [{ text }],
+  }));
+  await agent.put({ id: 'draft', artifacts, status: { state: 'TASK_STATE_INPUT_REQUIRED', message } });
+  const belay = plainConsole();
+  await belay.add(agent.url);
+  await belay.sync();
+  await agent.close();
+  const { id, nodeId, readyOffline } = belay.request('draft');
+  expect(readyOffline).toBe(true);
+  const transcript = await belay.engine.transcript({ nodeId, requestId: id });
+  expect(transcript.messages).toEqual([{ role: 'agent', text: 'Send it?' }]);
+  expect(transcript.artifacts).toEqual([
+    { name: 'a0', size: 8, text: 'Dear all' },
+    { name: 'a1', size: 600_000 },
+  ]);
+});
+
+test('an answer lapses with time, and not because the clock is set', async () => {
+  let down = false;
+  const middleware = (request, _response, next) => (down ? request.socket.destroy() : next());
+  const { agent, belay, request } = await asked({ middleware });
+  down = true;
+  const row = await belay.decide('approve', request);
+  const now = Date.now;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 25 * 3_600_000);
+  onTestFinished(() => clock.mockRestore());
+  expect((await belay.engine.send(row.id)).state).toBe('queued');
+  await belay.restartWithoutCache(() => clock.mockImplementation(() => now() + 50 * 3_600_000));
+  down = false;
+  expect((await belay.engine.send(row.id)).state).toBe('lapsed');
+  expect(agent.answers).toEqual([]);
+});
+
+test.each([
+  ['reading the question', 'GetTask', 0, 'uncertain', 0],
+  ['sending, before the agent has it', 'SendMessage', 0, 'uncertain', 0],
+  ['sending, once the agent has it', 'SendMessage', 1, 'delivered', 1],
+  ['watching what the task does', 'GetTask', 1, 'delivered', 1],
+])('a console killed while %s sends nothing twice', async (_, method, answered, state, answers) => {
+  let command;
+  let killed = false;
+  const middleware = on(method, (_request, response, next) => {
+    const kill = () => (killed = command.child.kill('SIGKILL'));
+    if (!command || killed || !isSending()) return next();
+    if (agent.answers.length === answered) return kill();
+    if (method === 'SendMessage') response.json = kill;
+    return next();
+  });
+  const agent = await plainAgent({ middleware });
+  const task = await agent.ask('Pay 40?');
+  const home = tempHome();
+  const page = await openPage(home);
+  await page.call('addSource', { url: agent.url });
+  await page.call('sync', null);
+  await page.close();
+  const reader = new Reader(home);
+  onTestFinished(() => reader.close());
+  const isSending = () => reader.outbox.all()[0]?.state === 'sending';
+
+  command = startBelay(home, ['approve', task.id]);
+  await command.done;
+  expect([killed, isSending()]).toEqual([true, true]);
+  await (await openPage(home)).call('sync', null);
+  await expect.poll(() => reader.outbox.all()).toMatchObject([{ state }]);
+  expect(agent.answers).toHaveLength(answers);
 });

@@ -231,3 +231,18 @@ test('keeps a LangGraph question that only the answer to a message shows', async
   });
   expect(belay.request('run').id).not.toBe(first.id);
 });
+
+test('a server whose list fails is failing, until there is a watched task to follow by id', async () => {
+  let status = WORKING;
+  const { url } = await scripted({
+    ListTasks: (_params, response) => void response.status(500).end(),
+    GetTask: ({ id }) => (id === 'watched' ? { id, status } : null),
+  });
+  const belay = plainConsole();
+  const source = await belay.add(url);
+  expect(source.health).toBe('failing');
+  await belay.engine.watchTask(source.id, 'watched');
+  status = { state: 'TASK_STATE_FAILED', timestamp: '2026-01-02T00:00:00Z' };
+  await expect.poll(() => belay.node('watched').state).toBe('failed');
+  expect(belay.source().notice).toMatch(/list of tasks fails/);
+});

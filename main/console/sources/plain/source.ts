@@ -9,7 +9,7 @@ import type { A2aClient } from '../../../a2a/client.ts';
 import type { Connection } from '../../../a2a/connection.ts';
 import { A2aFailure } from '../../../a2a/failure.ts';
 import type { FailureKind } from '../../../a2a/failure.ts';
-import { TranscriptKeeper } from '../../../guard/sdk/transcript.ts';
+import { TranscriptKeeper } from '../../../client/transcript.ts';
 import { SourceTrouble } from '../source.ts';
 import type { Delivery, Outcome, Source, SourceContext } from '../source.ts';
 import { Answering, notSent } from './answer.ts';
