@@ -28,6 +28,10 @@ export function lockDownSession(session: Session): void {
   session.setPermissionRequestHandler((_contents, permission, answer) =>
     answer(permission === ALLOWED_PERMISSION),
   );
+  // The page makes its own files, such as reports. Electron asks where to save each.
+  session.on('will-download', (event, item) => {
+    if (!item.getURL().startsWith('blob:')) event.preventDefault();
+  });
   // The spell checker would download its dictionaries from Google.
   session.setSpellCheckerEnabled(false);
 }

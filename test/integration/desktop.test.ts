@@ -113,6 +113,16 @@ test('refuses navigation, new windows and permissions, and gives the browser onl
   }
 });
 
+test('saves only files that the page has made', async () => {
+  await open();
+  const isSaved = (url) => {
+    const preventDefault = vi.fn();
+    electron.sessionEvents.emit('will-download', { preventDefault }, { getURL: () => url });
+    return preventDefault.mock.calls.length === 0;
+  };
+  expect(['blob:app://belay/1', 'https://example.com/a.exe'].map(isSaved)).toEqual([true, false]);
+});
+
 test.each([
   ['another origin', { origin: 'https://example.com', parent: null }],
   ['a subframe', { origin: 'app://belay', parent: {} }],

@@ -92,14 +92,15 @@ class StandIn {
     },
   } satisfies Partial<Electron.Protocol>;
 
+  readonly sessionEvents = new EventEmitter();
   readonly session = Object.defineProperty({}, 'defaultSession', {
-    get: (): Partial<Electron.Session> => {
+    get: () => {
       this.#only('after', 'session.defaultSession');
-      return {
+      return Object.assign(this.sessionEvents, {
         setPermissionCheckHandler: (handler) => (this.seen.permissionCheck = handler),
         setPermissionRequestHandler: (handler) => (this.seen.permissionRequest = handler),
         setSpellCheckerEnabled: () => {},
-      };
+      } satisfies Partial<Electron.Session>);
     },
   });
 
