@@ -5,6 +5,7 @@ import type { Command } from 'commander';
 import { readConfig } from '../../authority/config.ts';
 import type { Exposure } from '../../authority/running/exposure.ts';
 import { startAuthority } from '../../authority/start.ts';
+import { keepHeapSmall } from '../../platform/heap.ts';
 import { dataHome } from '../../platform/paths.ts';
 import { print, remark } from '../output.ts';
 import { hidePassword } from './database-password.ts';
@@ -24,6 +25,7 @@ export async function serve(command: Command): Promise<void> {
   const { port, database, config, trustProxy = [] } = options;
   if (database && command.getOptionValueSource('database') === 'cli') hidePassword(database);
   process.umask(0o077);
+  keepHeapSmall();
   const host = options.host.trim().replace(/^\[(.*)\]$/, '$1');
   const adminToken = process.env.BELAY_ADMIN_TOKEN?.trim() || undefined;
   if (adminToken && /[^!-~]/.test(adminToken))

@@ -1,0 +1,19 @@
+import { PerformanceObserver } from 'node:perf_hooks';
+import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+
+const YOUNG_BYTES = 32 * 1024 * 1024;
+
+/**
+ * For a process that holds large trees. Left alone, V8 lets the old generation reach four times what is live,
+ * and the young one 128 MB. The young one's limit is fixed at start, so its growth is ended instead.
+ */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=30');
+  const collections = new PerformanceObserver(() => {
+    const young = getHeapSpaceStatistics().find((space) => space.space_name === 'new_space');
+    if (young && young.space_size < YOUNG_BYTES) return;
+    setFlagsFromString('--semi-space-growth-factor=1');
+    collections.disconnect();
+  });
+  collections.observe({ type: 'gc' });
+}
