@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useStore } from 'zustand';
 import { useSession } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog, DialogTitle } from '../ui/dialog.tsx';
@@ -31,7 +32,7 @@ function Shortcuts({ title, shortcuts }: { title: string; shortcuts: Shortcut[] 
 }
 
 export function HelpSheet({ onClose }: { onClose: () => void }): ReactNode {
-  const commands = useSession().commands.list();
+  const commands = useStore(useSession().commands.store);
   const keyed = (everywhere: boolean): Shortcut[] =>
     commands
       .filter((command) => (command.everywhere ?? false) === everywhere)
@@ -43,7 +44,10 @@ export function HelpSheet({ onClose }: { onClose: () => void }): ReactNode {
         <div className="field-grid help-columns">
           <Shortcuts title="Everywhere" shortcuts={[['Search and commands', PALETTE_KEYS], ...keyed(true)]} />
           <div className="stack loose">
-            <Shortcuts title="On this screen" shortcuts={keyed(false)} />
+            <Shortcuts
+              title="On this screen"
+              shortcuts={keyed(false).sort(([one], [other]) => one.localeCompare(other))}
+            />
             <Shortcuts title="In a tree’s outline" shortcuts={OUTLINE_KEYS} />
           </div>
         </div>

@@ -42,8 +42,8 @@ export function searchPage(session: Session, query: string): Groups {
   const ranked = rankOperations(state.operations.values(), state.approvals.values(), (id) =>
     clockOf(state, id),
   );
-  const commands = session.commands
-    .list()
+  const commands = session.commands.store
+    .getState()
     .filter(({ name, disabled }) => !disabled && matches(name))
     // A command of the screen may act, so it is never the first thing that a loose query finds.
     .sort((one, other) => Number(other.everywhere ?? false) - Number(one.everywhere ?? false));

@@ -6,7 +6,6 @@ import type { Preferences } from '../store/preferences.ts';
 import { Failure, useAttempt } from '../ui/attempt.tsx';
 import { Button } from '../ui/button.tsx';
 import { Field, Labelled } from '../ui/dialog.tsx';
-import { Screen } from '../ui/screen.tsx';
 import { Select } from '../ui/select.tsx';
 import { inBrowser } from './attention.ts';
 
@@ -131,11 +130,14 @@ function FolderSettings({ settings }: { settings: DeviceSettings }): ReactNode {
 export function SettingsScreen(): ReactNode {
   const settings = useConsole((state) => state.settings);
   return (
-    <Screen title="Settings" note="">
+    <div className="screen">
+      <header className="screen-header">
+        <h1>Settings</h1>
+      </header>
       <div className="settings">
         <WindowSettings />
         {settings && <FolderSettings settings={settings} />}
       </div>
-    </Screen>
+    </div>
   );
 }

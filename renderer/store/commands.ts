@@ -1,3 +1,5 @@
+import { createStore } from 'zustand/vanilla';
+
 /** Something that the palette lists and, with a key, the help sheet too. */
 export interface Command {
   name: string;
@@ -19,21 +21,19 @@ function isBare(event: KeyboardEvent): boolean {
 
 /** The commands of whatever is on screen. */
 export class Commands {
-  readonly #registered = new Set<Command>();
+  readonly store = createStore<Command[]>(() => []);
 
   add(command: Command): () => void {
-    this.#registered.add(command);
-    return () => this.#registered.delete(command);
-  }
-
-  list(): Command[] {
-    return [...this.#registered];
+    this.store.setState((all) => [...all, command], true);
+    return () => this.store.setState((all) => all.filter((each) => each !== command), true);
   }
 
   /** Keys do nothing while typing or under a dialog. A key that is held down acts once. */
   press(event: KeyboardEvent): void {
     if (event.repeat || event.defaultPrevented || !isBare(event)) return;
-    const command = this.list().findLast(({ key, disabled }) => key === event.key.toLowerCase() && !disabled);
+    const command = this.store
+      .getState()
+      .findLast(({ key, disabled }) => key === event.key.toLowerCase() && !disabled);
     if (!command) return;
     event.preventDefault();
     command.run();

@@ -14,18 +14,19 @@ import type { Moment } from './moment.ts';
 import { goToMoment, useChosenMoment } from './moment.ts';
 import './timeline.css';
 
-const SPANS = 80;
+const MOST_SPANS = 80;
 const REFRESH_MS = 3000;
 const STEP_MS = 1000;
 
 const Bars = memo(function Bars({ counts }: { counts: number[] }): ReactNode {
+  const width = Math.min(0.7, counts.length / 50);
   const most = Math.max(1, ...counts);
   return (
     <svg viewBox={`0 0 ${counts.length} 1`} preserveAspectRatio="none" aria-hidden>
       {counts.map((count, index) => {
         // By the root, so that a lone event still shows beside a burst.
         const height = count === 0 ? 0.04 : 0.2 + 0.8 * Math.sqrt(count / most);
-        return <rect key={index} x={index + 0.15} y={1 - height} width={0.7} height={height} />;
+        return <rect key={index} x={index + (1 - width) / 2} y={1 - height} width={width} height={height} />;
       })}
     </svg>
   );
@@ -91,8 +92,10 @@ export function Timeline({ operation }: { operation: Operation }): ReactNode {
   // The key changes only while the operation does, and not under a hand that scrubs.
   const tick = useConsole((state) => Math.floor(clockOf(state, sourceId) / REFRESH_MS) * REFRESH_MS);
   const version = live ? [Math.min(updatedAt, tick), stop?.at].join() : 'past';
+  // The authority counts by the second.
+  const spans = Math.min(MOST_SPANS, Math.max(1, Math.round((updatedAt - openedAt) / 1000)));
   const { value, error } = useLoaded(reachable ? version : undefined, () =>
-    ask(session.call, sourceId, 'activity', { id, body: { spans: SPANS } }),
+    ask(session.call, sourceId, 'activity', { id, body: { spans } }),
   );
   const waiting = reachable
     ? (error ?? 'Reading the timeline…')
@@ -119,7 +122,7 @@ export function Timeline({ operation }: { operation: Operation }): ReactNode {
         disabled={live}
         onPress={() => goToMoment(session, undefined)}
       >
-        Live
+        Go live
       </Button>
     </section>
   );

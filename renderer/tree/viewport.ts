@@ -31,7 +31,8 @@ export class Viewport {
   readonly #zoom = zoom<HTMLCanvasElement, unknown>()
     .scaleExtent([SCALES.least, SCALES.most])
     .clickDistance(4);
-  readonly #resizes = new ResizeObserver(() => this.#settle());
+  readonly #resizes = new ResizeObserver(() => this.#resize());
+  #size: [width: number, height: number] | undefined;
   #boxes = new Map<string, Box>();
   readonly #minimap: Minimap;
   readonly #listener: ViewportListener;
@@ -136,6 +137,21 @@ export class Viewport {
     return nearest;
   }
 
+  /** What was in the middle stays there. */
+  #resize(): void {
+    const { clientWidth: width, clientHeight: height } = this.#canvas;
+    const [wasWide, wasHigh] = this.#size ?? [width, height];
+    const { k: scale } = zoomTransform(this.#canvas);
+    this.#size = [width, height];
+    if (!this.#pointerInside)
+      this.#zoom.translateBy(
+        select(this.#canvas),
+        (width - wasWide) / 2 / scale,
+        (height - wasHigh) / 2 / scale,
+      );
+    this.#settle();
+  }
+
   #settle(): void {
     if (this.#following && !this.#pointerInside) this.fit();
     this.repaint();
@@ -149,7 +165,13 @@ export class Viewport {
     const { k: scale } = zoomTransform(this.#canvas);
     if (contains(this.#view(), box) && scale >= SCALES.readable) return;
     this.#following = false;
-    this.#centreOn(box, scale < SCALES.readable ? 0.9 : scale);
+    const readable = scale < SCALES.readable ? 0.9 : scale;
+    // A leaf goes to the right, where the middle would leave half of the view empty.
+    const { x, width } = around(this.#boxes.values());
+    const half = (this.#canvas.clientWidth / 2 - 2 * MARGIN) / readable;
+    const middle =
+      width < 2 * half ? x + width / 2 : Math.min(Math.max(centreOf(box)[0], x + half), x + width - half);
+    this.#centreOn({ ...box, x: middle, width: 0 }, readable);
   }
 
   #centreOn(rect: Rect, scale: number): void {

@@ -3,7 +3,7 @@ import { DEFAULT_LIMITS, DEFAULT_TTL_SECONDS, MAX_LIMITS, MAX_TTL_SECONDS } from
 import { scopeFault } from '../record/scope.ts';
 
 const LIMIT_LABELS: [keyof Limits, string][] = [
-  ['descendants', 'Tasks in all'],
+  ['descendants', 'Descendants'],
   ['children', 'Children of a task'],
   ['depth', 'Depth'],
   ['concurrency', 'Running at once'],

@@ -8,7 +8,7 @@ export function operatorOf(page: Page) {
   const queue = page.getByRole('region', { name: 'Queue' });
 
   /** Gives the open dialog its reason, and confirms it. */
-  async function confirm(name: string, reason: string) {
+  async function confirm(name: string | RegExp, reason: string) {
     await dialog.getByLabel('Reason').fill(reason);
     await dialog.getByRole('button', { name, exact: true }).click();
     await dialog.waitFor({ state: 'hidden' });

@@ -14,7 +14,7 @@ function change(tree, put, { removed = [], effects = [] } = {}) {
 }
 
 function itemsOf(tree, unfolding = {}) {
-  return [...layOut(buildScene(tree, { ...FOLDED, ...unfolding })).values()];
+  return [...layOut(buildScene(tree, { ...FOLDED, ...unfolding }, new Map())).values()];
 }
 
 const shownIds = (boxes) => boxes.flatMap(({ item }) => (item.kind === 'task' ? item.task.row.id : []));
@@ -36,7 +36,7 @@ test('tallies match a recount after any order of arrivals, moves, rings and remo
     }
     for (const task of tree.tasks.values()) {
       const recount = subtree(task).reduce(
-        (sum, { row }) => addTally(sum, { [taskConcern(row)]: 1 }),
+        (sum, { row }) => addTally(sum, { ...emptyTally(), [taskConcern(row)]: 1 }),
         emptyTally(),
       );
       expect(task.tally).toEqual(recount);

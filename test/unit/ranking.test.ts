@@ -1,0 +1,75 @@
+import { expect, test } from 'vitest';
+import { needsAttention, rankOperations } from '../../shared/console/ranking.ts';
+import { traceLink } from '../../shared/console/trace-link.ts';
+import { counts } from './page-rows.ts';
+
+const MINUTE = 60_000;
+const NOW = 1000 * MINUTE;
+const LIMITS = { work: 100, descendants: 100 };
+
+function operation(id, { active = {}, stopped = {}, ...more } = {}) {
+  const usual = { sourceId: 'source', verdict: 'running', level: 'guarded', openedAt: 0, workReserved: 0 };
+  return {
+    id,
+    ...usual,
+    limits: LIMITS,
+    active: counts({ nodes: 1, ...active }),
+    stopped: counts(stopped),
+    ...more,
+  };
+}
+
+const request = (operationId, more) => ({
+  operationId,
+  state: 'waiting',
+  askedAt: NOW,
+  deadline: null,
+  ...more,
+});
+const rank = (operations, requests = [], now = NOW) => rankOperations(operations, requests, () => now);
+
+test('operations rank by their most pressing reason', () => {
+  const expected = [
+    operation('queued stop', { verdict: 'stop-queued' }),
+    operation('exposed', { verdict: 'stopping', active: { nodes: 0 }, stopped: { nodes: 1 } }),
+    operation('orphan', { active: { orphans: 1, refusals: 9 }, examples: { orphans: 'node' } }),
+    operation('lease', { active: { silent: 1 } }),
+    operation('unknown', { active: { effectsUnknown: 1 } }),
+    operation('refused', { active: { refusals: 1 } }),
+    operation('budget', { workReserved: 90 }),
+    operation('burst', { burst: { nodeId: 'node', at: NOW - MINUTE } }),
+    operation('overdue'),
+    operation('waiting'),
+    operation('held', { verdict: 'held' }),
+    operation('newer', { openedAt: 1 }),
+    operation('running'),
+    operation('finished', { verdict: 'finished', workReserved: 100, active: { refusals: 1 } }),
+  ];
+  const ranked = rank(expected.toReversed(), [
+    request('overdue', { askedAt: NOW - 61 * MINUTE }),
+    request('waiting'),
+  ]);
+  expect(ranked.map((each) => each.operation.id)).toEqual(expected.map(({ id }) => id));
+  expect(ranked.findLast(needsAttention).operation.id).toBe('overdue');
+  expect(ranked[2].reasons).toMatchObject([
+    { kind: 'orphans', nodeId: 'node' },
+    { label: '9 refused attempts' },
+  ]);
+});
+
+test('a burst stops counting as it ages, and a request starts to as its deadline nears', () => {
+  const operations = [operation('one', { burst: { nodeId: 'node', at: NOW } })];
+  const requests = [request('one', { deadline: NOW + 30 * MINUTE })];
+  const kindsAfter = (minutes) =>
+    rank(operations, requests, NOW + minutes * MINUTE)[0].reasons.map(({ kind }) => kind);
+  expect(kindsAfter(1)).toEqual(['burst', 'waiting']);
+  expect(kindsAfter(20)).toEqual(['overdue']);
+});
+
+test('a trace id cannot change where its link leads', () => {
+  expect(traceLink('https://example.com/t/{traceId}', '../a?b#$&')).toBe(
+    'https://example.com/t/..%2Fa%3Fb%23%24%26',
+  );
+  expect(traceLink('{traceId}:alert(1)', 'javascript')).toBeUndefined();
+  expect(traceLink('', 'abc')).toBeUndefined();
+});
