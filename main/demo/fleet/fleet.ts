@@ -20,8 +20,15 @@ export interface FleetPlan {
 /** The ids of the big operation, of its one orphan, and of the operation that has each other trouble. */
 export type FleetIds = Record<'big' | 'orphan' | Trouble, string>;
 
+export interface Fleet {
+  ids: FleetIds;
+  /** Of the big operation. */
+  root: Worker;
+  churn: Churn;
+}
+
 /** Resolves when the fleet is in place. It stays busy until the crew closes. */
-export async function launchFleet(crew: Crew, plan: FleetPlan): Promise<{ ids: FleetIds; churn: Churn }> {
+export async function launchFleet(crew: Crew, plan: FleetPlan): Promise<Fleet> {
   const { nodes, operations = 300, shape, rate = 2000 } = plan;
   await crew.hire(AGENTS);
   const big = await growTree(crew, BIG_JOB, nodes - 2, shape);
@@ -34,7 +41,7 @@ export async function launchFleet(crew: Crew, plan: FleetPlan): Promise<{ ids: F
   for (const trouble of troubles) ids[trouble] = (await TROUBLES[trouble](crew)).id;
   const churn = new Churn(crew, busy);
   if (rate > 0) void churn.run(rate);
-  return { ids, churn };
+  return { ids, root: big.root, churn };
 }
 
 /** One in six has finished, and one in ten has a side effect queued. */
