@@ -1,57 +1,105 @@
 import type { ReactNode } from 'react';
 import { useEffect, useMemo } from 'react';
+import type { Approval } from '../../shared/console/rows.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
+import { useCommand } from '../ui/command.ts';
 import { Empty } from '../ui/empty.tsx';
-import { useHotkey } from '../ui/hotkey.ts';
+import { NoMatches } from '../ui/filters.tsx';
+import { useFiltered } from './queue-filter.ts';
 import { QueueList } from './queue-list.tsx';
 import { queueOf } from './queue.ts';
+import { RecordScreen } from './record-screen.tsx';
 import { RequestContext } from './request-context.tsx';
-import { RequestView } from './request-view.tsx';
+import { KeptRequest, RequestView } from './request-view.tsx';
+import { useSelection } from './selection.ts';
 import './approvals.css';
+
+/** From a request that has left the list, the way on is to what came after it. */
+function neighbours(listed: Approval[], shown: Approval | undefined): (Approval | undefined)[] {
+  const index = listed.findIndex((approval) => approval.id === shown?.id);
+  if (index >= 0) return [listed[index - 1], listed[index + 1]];
+  return [listed[0], listed.find((approval) => approval.askedAt >= (shown?.askedAt ?? 0)) ?? listed[0]];
+}
+
+/** A plain server's list can be empty for the wrong reason, and its source says so. */
+function NothingWaiting(): ReactNode {
+  const noticed = useConsole(({ sources }) => sources.some(({ kind, notice }) => kind === 'a2a' && notice));
+  const action = noticed && (
+    <a className="link" href="#/sources">
+      Expected something? A source has a note for you
+    </a>
+  );
+  return (
+    <Empty title="Nothing is waiting for you" action={action}>
+      When an agent pauses for a person, its request shows here. You can decide it even when offline.
+    </Empty>
+  );
+}
 
 /**
  * The request on screen is named by the address, and only the person changes that. So whatever happens to
  * the queue, another request never takes its place under a keypress or a click.
  */
-export function ApprovalsScreen({ id }: { id: string | undefined }): ReactNode {
+function QueueScreen({ id }: { id: string | undefined }): ReactNode {
   const session = useSession();
+  const route = useConsole((state) => state.route);
   const approvals = useConsole((state) => state.approvals);
   const outbox = useConsole((state) => state.outbox);
   const queue = useMemo(() => queueOf(approvals, outbox), [approvals, outbox]);
-  const shown = id === undefined ? undefined : approvals.get(id);
-  const oldestId = queue.waiting[0]?.id;
+  const listed = useFiltered(queue.waiting);
+  const selection = useSelection();
+  const shown = approvals.get(id ?? '');
+  const decision = queue.decisions.get(id ?? '');
+  const firstId = listed[0]?.id;
   useEffect(() => {
-    if (id === undefined && oldestId !== undefined)
-      session.navigate({ screen: 'approvals', id: oldestId }, 'replace');
-  }, [session, id, oldestId]);
+    if (id === undefined && firstId !== undefined) session.navigate({ ...route, id: firstId }, 'replace');
+  }, [session, route, id, firstId]);
 
-  const index = queue.waiting.findIndex((approval) => approval.id === id);
-  const newer =
-    queue.waiting.find((approval) => approval.askedAt >= (shown?.askedAt ?? 0)) ?? queue.waiting[0];
-  const next = index < 0 ? newer : queue.waiting[index + 1];
-  const previous = index < 0 ? queue.waiting[0] : queue.waiting[index - 1];
-  const showNext = (): void => next && session.navigate({ screen: 'approvals', id: next.id });
-  useHotkey('j', showNext);
-  useHotkey('k', () => previous && session.navigate({ screen: 'approvals', id: previous.id }));
+  const [previous, next] = neighbours(listed, shown);
+  const showNext = (): void => next && session.navigate({ ...route, id: next.id });
+  useCommand({ name: 'Next request', key: 'j', run: showNext });
+  useCommand({
+    name: 'Previous request',
+    key: 'k',
+    run: () => previous && session.navigate({ ...route, id: previous.id }),
+  });
+  const selectable = shown !== undefined && queue.waiting.includes(shown);
+  useCommand({
+    name: 'Select this request',
+    key: 'x',
+    disabled: !selectable,
+    run: () => shown && selection.toggle(shown),
+  });
+
+  function detail(): ReactNode {
+    if (shown) {
+      return (
+        <div key={shown.id} className="request">
+          <RequestView approval={shown} decision={decision} onNext={next && showNext} />
+          <RequestContext approval={shown} />
+        </div>
+      );
+    }
+    if (decision?.request) return <KeptRequest row={decision} request={decision.request} />;
+    if (id === undefined)
+      return queue.waiting.length > 0 ? <NoMatches what="requests" /> : <NothingWaiting />;
+    return (
+      <Empty title="This request is no longer open">
+        It changed, ended or left this device’s cache. If the agent has asked again, the new request is in the
+        queue.
+      </Empty>
+    );
+  }
 
   return (
     <div className="approvals">
-      <QueueList queue={queue} shownId={id} />
-      {shown ? (
-        <div key={shown.id} className="request">
-          <RequestView approval={shown} decision={queue.decisions.get(shown.id)} onNext={next && showNext} />
-          <RequestContext approval={shown} />
-        </div>
-      ) : id === undefined ? (
-        <Empty title="Nothing is waiting for you">
-          When an agent pauses for a person, its request shows here. You can decide it even when offline.
-        </Empty>
-      ) : (
-        <Empty title="This request is no longer open">
-          It changed, ended or left this device’s cache. If the agent has asked again, the new request is in
-          the queue.
-        </Empty>
-      )}
+      <QueueList queue={queue} listed={listed} selection={selection} />
+      {detail()}
     </div>
   );
+}
+
+export function ApprovalsScreen({ id }: { id: string | undefined }): ReactNode {
+  const view = useConsole((state) => state.route.query?.view);
+  return view === 'record' ? <RecordScreen /> : <QueueScreen id={id} />;
 }

@@ -1,18 +1,24 @@
 import type { ReactNode } from 'react';
-import { useEffect, useRef, useState } from 'react';
+import { useRef, useState } from 'react';
 import type { DecisionKind } from '../../shared/console/available-actions.ts';
-import { availableAnswers, operationOffers } from '../../shared/console/available-actions.ts';
-import type { Approval } from '../../shared/console/rows.ts';
+import { operationOffers } from '../../shared/console/available-actions.ts';
+import { answersFor, obstacle } from '../../shared/console/quorum.ts';
+import type { Approval, Json } from '../../shared/console/rows.ts';
 import { ACTION_NAMES } from '../../shared/console/wording.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
 import { OfflineNote } from '../actions/offline-note.tsx';
+import { Remedy } from '../sources/remedy.tsx';
 import { useConsole, useSession, useSource } from '../store/hooks.ts';
 import { Failure, useAttempt } from '../ui/attempt.tsx';
 import { Button } from '../ui/button.tsx';
+import { useCommand } from '../ui/command.ts';
+import { Labelled } from '../ui/dialog.tsx';
+import { Inline } from '../ui/text.tsx';
+import { leavesOnEscape, useArmed } from './keys.ts';
+import { ReplyForm } from './reply-form.tsx';
+import { ReviseDialog } from './revise-dialog.tsx';
 
-/** Longer than a person takes to react, so a press that was meant for something else cannot land here. */
-const ARMING_MS = 700;
-const HOTKEYS: Record<DecisionKind, string> = { approve: 'a', reject: 'r', reply: 'e' };
+const HOTKEYS: Record<DecisionKind, string> = { approve: 'a', reject: 'r', reply: 'e', revise: 'c' };
 
 function fieldLabel(answers: DecisionKind[]): string {
   if (!answers.includes('reject')) return answers.includes('reply') ? 'Your reply' : 'Note (optional)';
@@ -21,54 +27,91 @@ function fieldLabel(answers: DecisionKind[]): string {
     : 'Reason (required to reject)';
 }
 
+/** What stands between this person and a decision that counts, and the way past it. */
+function Hindrance({ approval }: { approval: Approval }): ReactNode {
+  const source = useSource(approval.sourceId);
+  const signedOut =
+    source?.health === 'signed-out' ? 'You are signed out. A decision waits on this device.' : '';
+  const why = obstacle(approval, source)?.why ?? signedOut;
+  return (
+    why && (
+      <div className="callout tone-warn row">
+        <p className="grow">
+          <Inline text={why} />
+        </p>
+        <Remedy source={source} />
+      </div>
+    )
+  );
+}
+
+function StopButton({ approval: { sourceId, operationId } }: { approval: Approval }): ReactNode {
+  const source = useSource(sourceId);
+  const operation = useConsole((state) => state.operations.get(operationId));
+  return (
+    operation && (
+      <OfferButtons
+        prominent
+        offers={operationOffers(operation, source).filter((offer) => offer.kind === 'stop')}
+        names={{ stop: 'Stop operation' }}
+        operationId={operationId}
+        subject={operation.title}
+      />
+    )
+  );
+}
+
 /** Mounted anew for each request and each digest, which also disarms it. */
 export function DecisionForm({ approval }: { approval: Approval }): ReactNode {
   const session = useSession();
   const source = useSource(approval.sourceId);
-  const operation = useConsole((state) => state.operations.get(approval.operationId));
   const attempt = useAttempt();
+  const armed = useArmed();
   const field = useRef<HTMLTextAreaElement>(null);
+  const form = useRef<HTMLFormElement>(null);
   const [formId] = useState(() => crypto.randomUUID());
-  const [armed, setArmed] = useState(false);
   /** The answer that is waiting for its text. */
   const [intent, setIntent] = useState<DecisionKind | null>(null);
-  useEffect(() => {
-    const timer = setTimeout(() => setArmed(true), ARMING_MS);
-    return () => clearTimeout(timer);
-  }, []);
+  const all = answersFor(approval, source);
+  const schema = all.includes('reply') ? approval.schema : undefined;
+  const answers = all.filter((kind) => kind !== 'reply' || schema === undefined);
+  const focusForm = (): void => form.current?.querySelector<HTMLElement>('.input')?.focus();
+  useCommand(
+    schema === undefined ? undefined : { name: 'Fill in the form', key: HOTKEYS.reply, run: focusForm },
+  );
+
+  function send(kind: DecisionKind, text: string, data?: Json): Promise<void> {
+    const about = { requestId: approval.id, digest: approval.digest };
+    return session.act(`${formId}-${kind}`, { kind, ...about, text, ...(data !== undefined && { data }) });
+  }
 
   function decide(kind: DecisionKind): void {
     const text = field.current?.value.trim() ?? '';
-    if (kind !== 'approve' && text === '') {
-      setIntent(kind);
-      field.current?.focus();
-      return;
-    }
-    attempt.run(() =>
-      session.act(`${formId}-${kind}`, { kind, requestId: approval.id, digest: approval.digest, text }),
-    );
+    if (kind === 'revise') return setIntent(kind);
+    if (kind === 'approve' || text !== '') return attempt.run(() => send(kind, text));
+    setIntent(kind);
+    field.current?.focus();
   }
 
-  const answers = availableAnswers(approval, source);
-  const stops = operation ? operationOffers(operation, source).filter((offer) => offer.kind === 'stop') : [];
   return (
     <div className="stack loose">
-      {answers.length === 0 ? (
-        <p className="callout tone-quiet">This source does not take an answer to this request from you.</p>
-      ) : (
-        <label className="stack">
-          <span className="label">{fieldLabel(answers)}</span>
+      <Hindrance approval={approval} />
+      {schema !== undefined && (
+        <ReplyForm ref={form} schema={schema} disabled={!armed} send={(data) => send('reply', '', data)} />
+      )}
+      {answers.length > 0 && (
+        <Labelled label={fieldLabel(answers)}>
           <textarea
             ref={field}
             className="input"
             rows={2}
             maxLength={4000}
             onKeyDown={(event) => {
-              if (event.key === 'Escape') event.currentTarget.blur();
+              leavesOnEscape(event);
               if (intent && event.key === 'Enter' && (event.ctrlKey || event.metaKey)) decide(intent);
             }}
           />
-        </label>
+        </Labelled>
       )}
       <div className="row wrap">
         {answers.map((answer) => (
@@ -79,29 +122,32 @@ export function DecisionForm({ approval }: { approval: Approval }): ReactNode {
             disabled={!armed || attempt.busy}
             onPress={() => decide(answer)}
           >
-            {ACTION_NAMES[answer]}
+            {answer === 'revise' ? `${ACTION_NAMES[answer]}…` : ACTION_NAMES[answer]}
           </Button>
         ))}
         <span className="grow" />
-        <OfferButtons
-          prominent
-          offers={stops}
-          names={{ stop: 'Stop operation' }}
-          operationId={approval.operationId}
-          subject={operation?.title ?? ''}
-        />
+        <StopButton approval={approval} />
       </div>
-      {intent && (
+      {intent === 'revise' && (
+        <ReviseDialog
+          args={approval.proposal?.args}
+          send={(text, data) => send('revise', text, data)}
+          onClose={() => setIntent(null)}
+        />
+      )}
+      {intent && intent !== 'revise' && (
         <p role="status">
           Type {intent === 'reject' ? 'a reason' : 'your reply'}, then press <kbd>Ctrl Enter</kbd> to {intent}
           .
         </p>
       )}
       <Failure attempt={attempt} />
-      <OfflineNote sourceId={approval.sourceId}>
-        Your decision is saved on this device and is sent when the source is back, only if this exact request
-        is still open.
-      </OfflineNote>
+      {all.length > 0 && source?.health !== 'signed-out' && (
+        <OfflineNote sourceId={approval.sourceId}>
+          Your decision is saved on this device and is sent when the source is back, only if this exact
+          request is still open.
+        </OfflineNote>
+      )}
     </div>
   );
 }

@@ -1,115 +1,114 @@
-import type { ReactNode } from 'react';
+import type { KeyboardEvent, ReactNode } from 'react';
 import { useEffect, useEffectEvent, useRef } from 'react';
-import type { Approval, OutboxRow } from '../../shared/console/rows.ts';
-import { ANSWER_GIVEN } from '../../shared/console/wording.ts';
-import { WithdrawButton } from '../outbox/outbox-parts.tsx';
-import { useConsole } from '../store/hooks.ts';
-import { hrefOf } from '../store/route.ts';
-import { firstLine } from '../ui/clip.ts';
+import type { Approval } from '../../shared/console/rows.ts';
+import { plural } from '../../shared/console/wording.ts';
+import { useConsole, useSession } from '../store/hooks.ts';
+import { Button } from '../ui/button.tsx';
+import { ChoiceFilter, SourceFilter, TextFilter } from '../ui/filters.tsx';
 import { Freshness } from '../ui/freshness.tsx';
-import { Line } from '../ui/text.tsx';
-import { Time } from '../ui/time.tsx';
 import { useVirtualRows } from '../ui/virtual-rows.ts';
+import { leavesOnEscape } from './keys.ts';
+import { KINDS } from './queue-filter.ts';
+import { RequestItem, UnsentItem } from './queue-items.tsx';
+import { QueueTools } from './queue-tools.tsx';
 import type { Queue } from './queue.ts';
-import { headline } from './queue.ts';
+import type { Selection } from './selection.ts';
 
-const SETTLED_SHOWN = 20;
-/** A deadline further off than this is not worth a warning. */
-const SOON_MS = 12 * 3600 * 1000;
+const SETTLED_SHOWN = 10;
 
-function Need({ approval }: { approval: Approval }): ReactNode {
-  const { state, decision, deadline, needsAuthorization, answers } = approval;
-  const soon = useConsole(({ now }) => deadline !== null && deadline - now < SOON_MS);
-  if (decision) return ANSWER_GIVEN[decision.answer].toLowerCase();
-  if (state !== 'waiting') return state;
-  if (soon && deadline !== null)
-    return (
-      <span className="tone-warn toned">
-        deadline <Time at={deadline} as="until" />
-      </span>
-    );
-  if (needsAuthorization) return 'needs authorization';
-  return approval.proposal && answers.includes('approve') ? 'needs approval' : 'needs an answer';
+interface Props {
+  queue: Queue;
+  /** The waiting requests that pass the filters. */
+  listed: Approval[];
+  selection: Selection;
 }
 
-function RequestLink({
-  approval,
-  shown,
-  sent,
-}: {
-  approval: Approval;
-  shown: boolean;
-  sent?: boolean;
-}): ReactNode {
-  const title = useConsole((state) => state.operations.get(approval.operationId)?.title ?? '');
-  return (
-    <a
-      className="queue-item stack"
-      href={hrefOf({ screen: 'approvals', id: approval.id })}
-      aria-current={shown}
-    >
-      <span className="pair">
-        <Line className="strong" text={headline(approval)} />
-        <span className="muted fixed">
-          <Time at={approval.askedAt} as="age" />
-        </span>
-      </span>
-      <span className="pair muted small">
-        <Line text={`${approval.agent} · ${approval.level === 'observed' ? 'plain A2A' : title}`} />
-        <span className="fixed">
-          {sent && approval.state === 'waiting' ? 'sent' : <Need approval={approval} />}
-        </span>
-      </span>
-    </a>
-  );
+interface Entry {
+  key: string;
+  view: ReactNode;
 }
 
-function UnsentItem({ row, shownId }: { row: OutboxRow; shownId: string | undefined }): ReactNode {
-  const { action } = row;
-  if (!('requestId' in action)) return null;
+function Hidden({ count }: { count: number }): ReactNode {
+  const session = useSession();
+  const id = useConsole((state) => state.route.id);
   return (
-    <div className="queue-item row wrap">
-      <a
-        className="grow"
-        href={hrefOf({ screen: 'approvals', id: action.requestId })}
-        aria-current={action.requestId === shownId}
+    <div className="row queue-heading">
+      <span className="muted grow">The filters hide {plural(count, 'request')}.</span>
+      <Button
+        compact
+        command="Clear the filters"
+        onPress={() => session.navigate({ screen: 'approvals', id }, 'replace')}
       >
-        <Line text={firstLine(row.subject)} />
-        <span className="muted small">
-          {ANSWER_GIVEN[action.kind]} <Time at={row.createdAt} />
-        </span>
-      </a>
-      <WithdrawButton row={row} />
+        Show all
+      </Button>
     </div>
   );
 }
 
-function entriesOf(
-  { waiting, unsent, settled }: Queue,
-  shownId: string | undefined,
-): { key: string; view: ReactNode }[] {
-  const heading = (text: string, count: number) =>
-    count > 0 ? [{ key: text, view: <h2 className="label queue-heading">{text}</h2> }] : [];
-  const link = (approval: Approval, sent: boolean) => ({
-    key: approval.id,
-    view: <RequestLink approval={approval} shown={approval.id === shownId} sent={sent} />,
-  });
+function section(title: string, entries: Entry[]): Entry[] {
+  const heading = { key: title, view: <h2 className="label queue-heading">{title}</h2> };
+  return entries.length > 0 ? [heading, ...entries] : [];
+}
+
+function entriesOf({ queue: { waiting, unsent, withOthers, settled }, listed, selection }: Props): Entry[] {
+  const hidden = waiting.length - listed.length;
+  const none = { key: 'none', view: <p className="muted queue-heading">Nothing is waiting.</p> };
+  const items = (approvals: Approval[], more: { settled?: boolean; selection?: Selection } = {}): Entry[] =>
+    approvals.map((approval) => ({ key: approval.id, view: <RequestItem approval={approval} {...more} /> }));
   return [
-    ...(waiting.length === 0
-      ? [{ key: 'none', view: <p className="muted queue-heading">Nothing is waiting.</p> }]
-      : []),
-    ...waiting.map((approval) => link(approval, false)),
-    ...heading('Decided here, not yet sent', unsent.length),
-    ...unsent.map((row) => ({ key: row.id, view: <UnsentItem row={row} shownId={shownId} /> })),
-    ...heading('Recently settled', settled.length),
-    ...settled.slice(0, SETTLED_SHOWN).map((approval) => link(approval, true)),
+    ...(waiting.length === 0 ? [none] : items(listed, { selection })),
+    ...(hidden > 0 ? [{ key: 'hidden', view: <Hidden count={hidden} /> }] : []),
+    ...section(
+      'Decided here, not yet sent',
+      unsent.map((row) => ({ key: row.id, view: <UnsentItem row={row} /> })),
+    ),
+    ...section('Waiting for other approvers', items(withOthers)),
+    ...section('Recently settled', items(settled.slice(0, SETTLED_SHOWN), { settled: true })),
   ];
 }
 
-export function QueueList({ queue, shownId }: { queue: Queue; shownId: string | undefined }): ReactNode {
+function Filters({ first }: { first: Approval | undefined }): ReactNode {
+  const session = useSession();
+  const route = useConsole((state) => state.route);
+  function onKeyDown(event: KeyboardEvent): void {
+    leavesOnEscape(event);
+    if (event.key !== 'Enter' || !first || !(event.target instanceof HTMLInputElement)) return;
+    event.target.blur();
+    session.navigate({ ...route, id: first.id });
+  }
+  return (
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-element-interactions -- it hears its fields' keys
+    <div className="filters" role="search" aria-label="Filters" onKeyDown={onKeyDown}>
+      <TextFilter label="Search requests" />
+      <ChoiceFilter name="kind" options={KINDS.map(([value, label]) => [value, label])} />
+      <SourceFilter />
+    </div>
+  );
+}
+
+function OrderButton(): ReactNode {
+  const session = useSession();
+  const route = useConsole((state) => state.route);
+  const byDeadline = route.query?.order === 'deadline';
+  const query = { ...route.query, order: byDeadline ? '' : 'deadline' };
+  return (
+    <Button
+      look="plain"
+      compact
+      title="Change the order"
+      command={byDeadline ? 'Order by age' : 'Order by deadline'}
+      onPress={() => session.navigate({ ...route, query }, 'replace')}
+    >
+      {byDeadline ? 'Due first' : 'Oldest first'}
+    </Button>
+  );
+}
+
+export function QueueList(props: Props): ReactNode {
+  const shownId = useConsole((state) => state.route.id);
   const scroller = useRef<HTMLDivElement>(null);
-  const entries = entriesOf(queue, shownId);
-  const virtual = useVirtualRows(scroller, entries.length, 68);
+  const entries = entriesOf(props);
+  const virtual = useVirtualRows(scroller, entries.length, 66);
   const scrollTo = useEffectEvent((id: string | undefined) => {
     const index = entries.findIndex((entry) => entry.key === id);
     if (index >= 0) virtual.scrollToIndex(index);
@@ -119,9 +118,11 @@ export function QueueList({ queue, shownId }: { queue: Queue; shownId: string | 
     <section className="screen queue" aria-label="Queue">
       <header className="screen-header">
         <h1>Waiting</h1>
-        <span className="muted small line grow">Oldest first</span>
+        <OrderButton />
+        <span className="grow" />
         <Freshness />
       </header>
+      <Filters first={props.listed[0]} />
       <div ref={scroller} className="queue-scroller">
         <div style={{ height: virtual.getTotalSize() }}>
           {virtual.getVirtualItems().map(({ index, start }) => (
@@ -137,9 +138,7 @@ export function QueueList({ queue, shownId }: { queue: Queue; shownId: string | 
           ))}
         </div>
       </div>
-      <p className="queue-keys muted small">
-        <kbd>J</kbd> next <kbd>K</kbd> previous
-      </p>
+      <QueueTools waiting={props.queue.waiting} listed={props.listed} selection={props.selection} />
     </section>
   );
 }

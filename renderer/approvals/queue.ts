@@ -7,40 +7,51 @@ export interface Queue {
   /** Oldest first. */
   waiting: Approval[];
   unsent: OutboxRow[];
+  /** Approved here, and still short of a quorum. */
+  withOthers: Approval[];
   /** Latest first. */
   settled: Approval[];
   /** This device's latest decision on each request, unless it was withdrawn. */
   decisions: ReadonlyMap<string, OutboxRow>;
 }
 
-/** The decision is on its way or has arrived, so the request must not be offered again. */
+/** The decision is on its way or has arrived. */
 export function stands(decision: OutboxRow | undefined): boolean {
   return decision !== undefined && (isUnsent(decision) || decision.state === 'delivered');
 }
 
-export function queueOf(approvals: Overview['approvals'], outbox: Overview['outbox']): Queue {
+/** No other answer can follow it. One approval among several can still be followed by a rejection. */
+export function isFinal(decision: OutboxRow | undefined): boolean {
+  return stands(decision) && !decision?.awaitsQuorum;
+}
+
+function decisionsOf(outbox: Overview['outbox']): Map<string, OutboxRow> {
   const decisions = new Map<string, OutboxRow>();
   for (const row of [...outbox.values()].sort((one, other) => one.createdAt - other.createdAt)) {
-    if (!('requestId' in row.action) || row.state === 'withdrawn') continue;
-    if (!stands(decisions.get(row.action.requestId))) decisions.set(row.action.requestId, row);
+    // A decision from a file is its signer's, and this device only carries it.
+    if (!('requestId' in row.action) || row.state === 'withdrawn' || row.file === 'imported') continue;
+    if (!isFinal(decisions.get(row.action.requestId))) decisions.set(row.action.requestId, row);
   }
-  const waiting: Approval[] = [];
-  const settled: Approval[] = [];
+  return decisions;
+}
+
+export function queueOf(approvals: Overview['approvals'], outbox: Overview['outbox']): Queue {
+  const decisions = decisionsOf(outbox);
+  const unsent = [...decisions.values()].filter(isUnsent);
+  const queue: Queue = { waiting: [], unsent, withOthers: [], settled: [], decisions };
   for (const approval of approvals.values()) {
     const decision = decisions.get(approval.id);
     if (decision && isUnsent(decision)) continue;
-    (approval.state === 'waiting' && !stands(decision) ? waiting : settled).push(approval);
+    if (approval.state !== 'waiting' || isFinal(decision)) queue.settled.push(approval);
+    else (stands(decision) ? queue.withOthers : queue.waiting).push(approval);
   }
   const settledAt = (approval: Approval): number => approval.decision?.at ?? approval.askedAt;
-  return {
-    waiting: waiting.sort((one, other) => one.askedAt - other.askedAt || one.id.localeCompare(other.id)),
-    unsent: [...decisions.values()].filter(isUnsent),
-    settled: settled.sort((one, other) => settledAt(other) - settledAt(one)),
-    decisions,
-  };
+  queue.waiting.sort((one, other) => one.askedAt - other.askedAt || one.id.localeCompare(other.id));
+  queue.settled.sort((one, other) => settledAt(other) - settledAt(one));
+  return queue;
 }
 
 /** The first line of the question. */
-export function headline({ proposal, question }: Approval): string {
+export function headline({ proposal, question }: Pick<Approval, 'proposal' | 'question'>): string {
   return firstLine(question) || (proposal?.action ?? 'A request with no text');
 }

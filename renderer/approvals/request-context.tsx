@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
+import { quorumCounts } from '../../shared/console/quorum.ts';
 import type { Approval } from '../../shared/console/rows.ts';
 import { verdictWords } from '../../shared/console/wording-verdict.ts';
-import { formatCount, plural } from '../../shared/console/wording.ts';
+import { ANSWER_GIVEN, formatCount, phrase, plural } from '../../shared/console/wording.ts';
 import { Budget } from '../operation/inspector-sections.tsx';
 import { useConsole, useSource } from '../store/hooks.ts';
 import { operationHref } from '../store/route.ts';
@@ -11,8 +12,11 @@ import { Pair, Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
 import { Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
+import { RequestHistory } from './request-history.tsx';
 
 const DONE_SHOWN = 8;
+const READY = phrase('Ready offline', 'good');
+const NOT_READY = phrase('Not fetched yet', 'warn', '○');
 
 function AlreadyDone({ approval, total }: { approval: Approval; total: number }): ReactNode {
   const effects = useConsole((state) => state.effects);
@@ -47,28 +51,28 @@ function AlreadyDone({ approval, total }: { approval: Approval; total: number })
   );
 }
 
-function Approvers({ approval: { quorums, approvals = [] } }: { approval: Approval }): ReactNode {
-  if (!quorums) return null;
+function Approvers({ approval }: { approval: Approval }): ReactNode {
+  const { quorums, approvals = [], decision, state } = approval;
+  if (!quorums?.length) return null;
+  const missing =
+    state === 'waiting' ? quorumCounts(approval).filter(({ given, count }) => given < count) : [];
+  const last =
+    decision && !approvals.some(({ by, at }) => by === decision.by && at === decision.at) ? [decision] : [];
   return (
     <Section title="Approvals">
-      {quorums.map(({ group, count }, index) => (
-        <p key={index} className="muted">
-          Needs {plural(count, 'approver')}
-          {group && (
-            <>
-              {' '}
-              from <Inline text={group} />
-            </>
-          )}
-        </p>
-      ))}
-      {approvals.map(({ by, at }) => (
-        <div key={by} className="pair">
+      {[...approvals, ...last].map(({ by, at, answer }) => (
+        <div key={`${by} ${at}`} className="pair">
           <Line text={by} />
-          <span className="fixed tone-good toned">
-            approved <Time at={at} />
+          <span className={`fixed toned tone-${answer === 'approve' ? 'good' : 'warn'}`}>
+            {ANSWER_GIVEN[answer].toLowerCase()} <Time at={at} />
           </span>
         </div>
+      ))}
+      {missing.map(({ group, count, given }, index) => (
+        <p key={index} className="muted">
+          Needs {plural(count - given, given > 0 ? 'more approver' : 'approver')}
+          {group && <Inline text={` from ${group}`} />}
+        </p>
       ))}
     </Section>
   );
@@ -79,7 +83,8 @@ export function RequestContext({ approval }: { approval: Approval }): ReactNode 
   const operation = useConsole((state) => state.operations.get(approval.operationId));
   const source = useSource(approval.sourceId);
   return (
-    <aside className="side-panel" aria-label="Context">
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it
+    <aside className="side-panel" aria-label="Context" tabIndex={0}>
       <Approvers approval={approval} />
       <Section title="Request">
         <dl className="stack">
@@ -92,9 +97,8 @@ export function RequestContext({ approval }: { approval: Approval }): ReactNode 
             </Pair>
           )}
           <Pair name="Source">
-            <Line text={source?.name ?? ''} />
+            <Line text={`${source?.name ?? ''} · ${approval.level}`} />
           </Pair>
-          <Pair name="Level">{approval.level}</Pair>
           {approval.dialect && (
             <Pair name="Read as">
               <Line text={approval.dialect} />
@@ -103,6 +107,13 @@ export function RequestContext({ approval }: { approval: Approval }): ReactNode 
           <Pair name="Data">
             <Freshness sourceIds={[approval.sourceId]} />
           </Pair>
+          {approval.state === 'waiting' && (
+            <Pair name="History">
+              <span className="small">
+                <Status words={approval.readyOffline ? READY : NOT_READY} />
+              </span>
+            </Pair>
+          )}
         </dl>
       </Section>
       {operation && (
@@ -132,6 +143,7 @@ export function RequestContext({ approval }: { approval: Approval }): ReactNode 
           <Budget operation={operation} />
         </>
       )}
+      <RequestHistory approval={approval} />
     </aside>
   );
 }

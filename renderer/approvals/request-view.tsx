@@ -1,9 +1,11 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
-import { availableAnswers } from '../../shared/console/available-actions.ts';
-import type { Approval, Effect, OutboxRow } from '../../shared/console/rows.ts';
-import { ACTION_NAMES, isUnsent, outboxWords, phrase } from '../../shared/console/wording.ts';
-import { OutboxAdvice } from '../outbox/outbox-parts.tsx';
+import { stepsOf } from '../../shared/console/decision-steps.ts';
+import { answersFor } from '../../shared/console/quorum.ts';
+import type { Approval, Json, OutboxRow } from '../../shared/console/rows.ts';
+import { ACTION_NAMES, isUnsent, outboxWords } from '../../shared/console/wording.ts';
+import { NextStep } from '../outbox/next-step.tsx';
+import { OutboxAdvice, WithdrawButton } from '../outbox/outbox-parts.tsx';
 import { useConsole, useSource } from '../store/hooks.ts';
 import { operationHref } from '../store/route.ts';
 import { Arguments } from '../ui/arguments.tsx';
@@ -14,93 +16,40 @@ import { Status } from '../ui/status.tsx';
 import { Block, Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { DecisionForm } from './decision-form.tsx';
-import { headline, stands } from './queue.ts';
-import { stepsOf } from './steps.ts';
+import { Proposal, WillSend } from './proposal.tsx';
+import { headline, isFinal, stands } from './queue.ts';
 
 interface Props {
   approval: Approval;
   decision: OutboxRow | undefined;
-  onNext: (() => void) | undefined;
 }
 
-function Proposal({
-  approval: { proposal, effectId },
-  effect,
-}: {
-  approval: Approval;
-  effect: Effect | undefined;
-}): ReactNode {
-  if (!proposal) return null;
-  const undo = effect?.compensation;
+function AgentSays({ question }: { question: string }): ReactNode {
   return (
-    // Only an effect in the authority's record is bound to the approval. Anything else is the agent's claim.
-    <Section
-      title={
-        effectId === undefined ? 'What the agent says it will run (not enforced)' : 'Exactly what will run'
-      }
-    >
-      <dl className="sheet">
-        <div>
-          <dt>Action</dt>
-          <dd>
-            <Block className="mono" text={proposal.action} />
-          </dd>
-        </div>
-        {proposal.scope && (
-          <div>
-            <dt>Scope</dt>
-            <dd>
-              <Block className="mono" text={proposal.scope} />
-            </dd>
-          </div>
-        )}
-        {effect && (
-          <div>
-            <dt>Can be undone</dt>
-            <dd>
-              {undo ? (
-                <Block className="mono" text={undo.action} />
-              ) : (
-                <Status words={phrase('No compensation is declared', 'bad')} />
-              )}
-            </dd>
-          </div>
-        )}
-      </dl>
-      <h4 className="label">With these arguments</h4>
-      <Arguments value={proposal.args} />
-    </Section>
+    <div className="card stack tight">
+      <h3 className="label">The agent says</h3>
+      <Block text={belowTitle(question) || '(nothing)'} />
+    </div>
   );
 }
 
-function WillSend({ approval }: { approval: Approval }): ReactNode {
-  const { willSend, sourceId } = approval;
-  const known = availableAnswers(approval, useSource(sourceId)).filter(
-    (answer) => willSend?.[answer] !== undefined,
-  );
-  if (known.length === 0) return null;
+function DataGiven({ data }: { data: Json | undefined }): ReactNode {
   return (
-    <Section title="Exactly what will be sent">
-      <dl className="sheet">
-        {known.map((answer) => (
-          <div key={answer}>
-            <dt>{ACTION_NAMES[answer]}</dt>
-            <dd>
-              <Block className="mono" text={JSON.stringify(willSend?.[answer])} />
-            </dd>
-          </div>
-        ))}
-      </dl>
-    </Section>
+    data !== undefined && (
+      <Section title="Given with the answer">
+        <Arguments value={data} />
+      </Section>
+    )
   );
 }
 
-function Progress({
-  approval,
-  decision,
-  effect,
-}: Omit<Props, 'onNext'> & { effect: Effect | undefined }): ReactNode {
-  if (!approval.decision && !stands(decision)) {
+function dataOf(row: OutboxRow | undefined): Json | undefined {
+  return row && 'data' in row.action ? row.action.data : undefined;
+}
+
+function Progress({ approval, decision }: Props): ReactNode {
+  const effect = useConsole((state) => state.effects.get(approval.effectId ?? ''));
+  if (!approval.decision && !decision) {
     const why =
       approval.state === 'expired'
         ? 'Its deadline passed before anyone answered.'
@@ -112,27 +61,62 @@ function Progress({
     );
   }
   return (
-    <ol className="steps" aria-label="Progress of the decision">
-      {stepsOf(approval, stands(decision) ? decision : undefined, effect).map(({ name, words, at, note }) => (
-        <li key={name} className={`stack tight tone-${words.tone}`}>
-          <span className="label">
-            {name} {at !== undefined && <Time at={at} />}
-          </span>
-          <Status words={words} />
-          {note && <Block className="muted small" text={note} />}
-        </li>
-      ))}
-    </ol>
+    <>
+      <DataGiven data={approval.decision ? approval.decision.data : dataOf(decision)} />
+      <ol className="steps" aria-label="Progress of the decision">
+        {stepsOf(approval, decision, effect).map(({ name, words, at, note }) => (
+          <li key={name} className={`stack tight tone-${words.tone}`}>
+            <span className="label">
+              {name} {at !== undefined && <Time at={at} />}
+            </span>
+            <Status words={words} />
+            {note && <Block className="muted small" text={note} />}
+          </li>
+        ))}
+      </ol>
+    </>
   );
 }
 
-export function RequestView({ approval, decision, onNext }: Props): ReactNode {
-  const title = useConsole((state) => state.operations.get(approval.operationId)?.title);
-  const effect = useConsole((state) =>
-    approval.effectId === undefined ? undefined : state.effects.get(approval.effectId),
+function Fate({ row }: { row: OutboxRow }): ReactNode {
+  return (
+    <div className={`callout stack tight tone-${outboxWords(row).tone}`}>
+      <p>
+        Your decision ({ACTION_NAMES[row.kind].toLowerCase()}): <Status words={outboxWords(row)} />
+      </p>
+      <OutboxAdvice row={row} />
+      <NextStep row={row} />
+    </div>
   );
+}
+
+function Unsent({ row }: { row: OutboxRow }): ReactNode {
+  return (
+    <div className="row">
+      <p className="tone-warn toned grow">
+        Saved on this device. It is sent only if this exact request is still open
+        {row.lapsesAt !== undefined && (
+          <>
+            , and lapses <Time at={row.lapsesAt} as="until" />
+          </>
+        )}
+        .
+      </p>
+      <WithdrawButton row={row} hotkey="z" label="Take it back" />
+    </div>
+  );
+}
+
+export function RequestView({ approval, decision, onNext }: Props & { onNext?: () => void }): ReactNode {
+  const title = useConsole((state) => state.operations.get(approval.operationId)?.title);
+  const source = useSource(approval.sourceId);
   const [firstDigest] = useState(approval.digest);
-  const open = approval.state === 'waiting' && !stands(decision);
+  const standing = stands(decision) ? decision : undefined;
+  const open = approval.state === 'waiting' && !isFinal(decision);
+  // With a form, the reply is the form's data, and not the text that the preview assumes.
+  const previewed = answersFor(approval, source).filter(
+    (kind) => kind !== 'reply' || approval.schema === undefined,
+  );
   return (
     <article className="request-view stack loose" aria-label="Request">
       <header>
@@ -148,43 +132,57 @@ export function RequestView({ approval, decision, onNext }: Props): ReactNode {
           This request changed while you were looking. Read it again.
         </p>
       )}
-      <div className="card stack tight">
-        <h3 className="label">The agent says</h3>
-        <Block text={belowTitle(approval.question) || '(nothing)'} />
-      </div>
-      <Proposal approval={approval} effect={effect} />
-      {open && <WillSend approval={approval} />}
+      <AgentSays question={approval.question} />
+      <Proposal approval={approval} />
+      {open && <WillSend approval={approval} answers={previewed} />}
       {approval.needsAuthorization && open && (
         <p className="callout tone-warn">
           This task needs authorization. Give it where the agent says, never in a reply: others can read a
           task’s history.
         </p>
       )}
-      {decision && !stands(decision) && (
-        <div className={`callout tone-${outboxWords(decision).tone}`}>
-          Your decision: <Status words={outboxWords(decision)} />
-          <OutboxAdvice row={decision} />
+      {decision && !standing && <Fate row={decision} />}
+      {(standing ?? !open) && <Progress approval={approval} decision={standing} />}
+      {standing && isUnsent(standing) && <Unsent row={standing} />}
+      {open && <DecisionForm key={`${approval.digest} ${decision?.id}`} approval={approval} />}
+      {(standing ?? !open) && onNext && (
+        <div>
+          <Button onPress={onNext}>
+            Next request <kbd aria-hidden>J</kbd>
+          </Button>
         </div>
       )}
-      {open ? (
-        <DecisionForm key={`${approval.digest} ${decision?.id}`} approval={approval} />
-      ) : (
-        <>
-          <Progress approval={approval} decision={decision} effect={effect} />
-          {decision && isUnsent(decision) && (
-            <p className="tone-warn toned">
-              Saved on this device. It is sent only if this exact request is still open.
-            </p>
-          )}
-          {onNext && (
-            <div>
-              <Button onPress={onNext}>
-                Next request <kbd aria-hidden>J</kbd>
-              </Button>
-            </div>
-          )}
-        </>
-      )}
+    </article>
+  );
+}
+
+/** A request that has left the cache, as the outbox kept it with its decision. */
+export function KeptRequest({
+  row,
+  request,
+}: {
+  row: OutboxRow;
+  request: NonNullable<OutboxRow['request']>;
+}): ReactNode {
+  const text = 'text' in row.action ? row.action.text : '';
+  return (
+    <article className="request-view stack loose" aria-label="Request">
+      <header>
+        <Line className="muted" text={`${request.agent} · as this device kept it`} />
+        <h2 className="request-title">
+          <Inline text={headline(request)} />
+        </h2>
+      </header>
+      <AgentSays question={request.question} />
+      <Proposal approval={request} title="What was proposed" />
+      <div className="stack tight">
+        <h3 className="label">
+          Decided <Time at={row.createdAt} />
+        </h3>
+        <Block text={text ? `${row.by}: “${text}”` : row.by} />
+      </div>
+      <DataGiven data={dataOf(row)} />
+      <Fate row={row} />
     </article>
   );
 }

@@ -22,18 +22,27 @@ export function OutboxAdvice({ row }: { row: OutboxRow }): ReactNode {
   );
 }
 
-export function WithdrawButton({ row }: { row: OutboxRow }): ReactNode {
+export function WithdrawButton({
+  row,
+  hotkey,
+  label = 'Withdraw',
+}: {
+  row: OutboxRow;
+  hotkey?: string;
+  label?: string;
+}): ReactNode {
   const session = useSession();
   const attempt = useAttempt();
   return (
     <>
-      {row.state === 'queued' && (
+      {row.state === 'queued' && row.file !== 'exported' && (
         <Button
           compact
+          hotkey={hotkey}
           disabled={attempt.busy}
           onPress={() => attempt.run(() => session.call('withdraw', { id: row.id }))}
         >
-          Withdraw
+          {label}
         </Button>
       )}
       <Failure attempt={attempt} />

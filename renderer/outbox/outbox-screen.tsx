@@ -11,7 +11,10 @@ import type { Column } from '../ui/table.tsx';
 import { Table } from '../ui/table.tsx';
 import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
+import { DecisionFiles } from './decision-files.tsx';
+import { NextStep } from './next-step.tsx';
 import { OutboxAdvice, OutboxTitle, WithdrawButton } from './outbox-parts.tsx';
+import './outbox.css';
 
 function Subject({ row }: { row: OutboxRow }): ReactNode {
   const { action, operationId } = row;
@@ -20,7 +23,7 @@ function Subject({ row }: { row: OutboxRow }): ReactNode {
     'requestId' in action
       ? hrefOf({ screen: 'approvals', id: action.requestId })
       : operationId && operationHref(operationId);
-  const words = 'reason' in action ? action.reason : action.text;
+  const words = 'reason' in action ? action.reason : 'text' in action && action.text;
   return (
     <div className="strong">
       {href ? (
@@ -35,14 +38,32 @@ function Subject({ row }: { row: OutboxRow }): ReactNode {
   );
 }
 
+function State({ row }: { row: OutboxRow }): ReactNode {
+  const file = row.file === 'imported' ? `From a file, by ${row.by}` : row.file && 'Exported to a file';
+  return (
+    <>
+      <Status words={outboxWords(row)} />
+      {file && <Line className="muted small" text={file} />}
+    </>
+  );
+}
+
 function SourceName({ id }: { id: string }): ReactNode {
   return <Line text={useSource(id)?.name ?? 'removed'} />;
 }
 
 const COLUMNS: Column<OutboxRow>[] = [
   { title: 'Action', width: '30%', cell: (row) => <Subject row={row} /> },
-  { title: 'State', width: 180, cell: (row) => <Status words={outboxWords(row)} /> },
-  { title: 'What next', cell: (row) => <OutboxAdvice row={row} /> },
+  { title: 'State', width: 180, cell: (row) => <State row={row} /> },
+  {
+    title: 'What next',
+    cell: (row) => (
+      <>
+        <OutboxAdvice row={row} />
+        <NextStep row={row} />
+      </>
+    ),
+  },
   { title: 'Source', width: 110, optional: true, cell: (row) => <SourceName id={row.sourceId} /> },
   { title: 'Recorded', width: 100, cell: (row) => <Time at={row.createdAt} /> },
   { title: 'Withdraw', untitled: true, width: 116, cell: (row) => <WithdrawButton row={row} /> },
@@ -54,7 +75,11 @@ export function OutboxScreen(): ReactNode {
     (one, other) => Number(isUnsent(other)) - Number(isUnsent(one)) || other.createdAt - one.createdAt,
   );
   return (
-    <Screen title="Outbox" note="Everything done from this device, unsent first">
+    <Screen
+      title="Outbox"
+      note="Everything done from this device, unsent first"
+      tools={<DecisionFiles rows={rows} />}
+    >
       {rows.length === 0 ? (
         <Empty title="Nothing has been sent from here">
           Each decision and stop is saved here first, online or not, and stays with what became of it.

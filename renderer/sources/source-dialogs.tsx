@@ -4,46 +4,12 @@ import type { Source } from '../../shared/console/rows.ts';
 import { isUnsent, plural } from '../../shared/console/wording.ts';
 import { OfflineNote } from '../actions/offline-note.tsx';
 import { useConsole, useSession } from '../store/hooks.ts';
-import { Field, FormDialog } from '../ui/dialog.tsx';
+import { Field, FormDialog, Labelled } from '../ui/dialog.tsx';
 import { Inline } from '../ui/text.tsx';
 
 interface Props {
   source: Source;
   onClose: () => void;
-}
-
-export function AddSourceDialog({ onClose }: Pick<Props, 'onClose'>): ReactNode {
-  const session = useSession();
-  return (
-    <FormDialog
-      title="Add a source"
-      confirm="Add source"
-      submit={(field) =>
-        session.call('addSource', {
-          url: field('url'),
-          name: field('name') || undefined,
-          token: field('token') || undefined,
-        })
-      }
-      onClose={onClose}
-    >
-      <Field
-        label="URL"
-        name="url"
-        required
-        placeholder="https://agent.example.com"
-        spellCheck={false}
-        hint="A Belay authority, or any A2A server. Belay finds out which it is."
-      />
-      <Field label="Name (optional)" name="name" />
-      <Field
-        label="Bearer token (optional)"
-        name="token"
-        type="password"
-        hint="An authority needs one. It is kept in the system keychain, or in a private file where there is none."
-      />
-    </FormDialog>
-  );
 }
 
 export function WatchTaskDialog({ source, onClose }: Props): ReactNode {
@@ -88,10 +54,9 @@ export function StartTaskDialog({ source, onClose }: Props): ReactNode {
       submit={(field) => session.act(actionId, { kind: 'start', sourceId: source.id, text: field('text') })}
       onClose={onClose}
     >
-      <label className="stack">
-        <span className="label">First message</span>
+      <Labelled label="First message">
         <textarea className="input" name="text" rows={4} required maxLength={20_000} />
-      </label>
+      </Labelled>
       <OfflineNote sourceId={source.id}>
         The message is saved on this device and sent when it is back.
       </OfflineNote>
@@ -99,10 +64,42 @@ export function StartTaskDialog({ source, onClose }: Props): ReactNode {
   );
 }
 
-export function RemoveSourceDialog({ source, onClose }: Props): ReactNode {
-  const session = useSession();
+function Unsent({ source, fate }: { source: Source; fate: string }): ReactNode {
   const outbox = useConsole((state) => state.outbox);
   const unsent = [...outbox.values()].filter((row) => row.sourceId === source.id && isUnsent(row)).length;
+  return (
+    unsent > 0 && (
+      <p className="tone-warn toned">
+        The outbox holds {plural(unsent, 'unsent action')} for it, which will {fate}.
+      </p>
+    )
+  );
+}
+
+export function SignOutDialog({ source, onClose }: Props): ReactNode {
+  const session = useSession();
+  async function signOut(): Promise<void> {
+    const { revoked } = await session.call('signOut', { sourceId: source.id });
+    const body = revoked ? 'The session has ended.' : 'The token is forgotten here, but was not revoked.';
+    session.say({ title: 'Signed out', body });
+  }
+  return (
+    <FormDialog
+      title={<Inline text={`Sign out of ${source.name}`} />}
+      confirm="Sign out"
+      submit={signOut}
+      onClose={onClose}
+    >
+      <p>
+        This device forgets the token. What is cached stays readable; remove the source to clear that too.
+      </p>
+      <Unsent source={source} fate="wait until you sign in again" />
+    </FormDialog>
+  );
+}
+
+export function RemoveSourceDialog({ source, onClose }: Props): ReactNode {
+  const session = useSession();
   return (
     <FormDialog
       title={
@@ -119,9 +116,7 @@ export function RemoveSourceDialog({ source, onClose }: Props): ReactNode {
         This device forgets the source, its token and its cached tasks. Nothing is stopped, and the outbox
         keeps its record.
       </p>
-      {unsent > 0 && (
-        <p className="tone-warn toned">The outbox still holds {plural(unsent, 'unsent action')} for it.</p>
-      )}
+      <Unsent source={source} fate="be withdrawn" />
     </FormDialog>
   );
 }

@@ -1,22 +1,25 @@
 import { hasEnded, isPending } from '../record/facts.ts';
+import { unconfirmedNodes } from '../record/verdict.ts';
 import type { Action } from './actions.ts';
 import type { Approval, Effect, Operation, Source, TreeNode } from './rows.ts';
 
 /** An action with its target, before the person has given a reason. */
 export type Offer =
-  | { kind: 'stop' | 'hold' | 'attest'; nodeId: string }
+  | { kind: 'stop' | 'hold' | 'attest' | 'retry' | 'note'; nodeId: string }
   | { kind: 'release'; nodeId: string; holdId: string }
   | { kind: 'quarantine'; sourceId: string; agent: string }
   | { kind: 'block' | 'resolve' | 'accept' | 'compensate'; effectId: string };
 
 /** The answers that a console can give. */
 export type DecisionKind = Extract<Action, { requestId: string }>['kind'];
-const DECISION_KINDS: DecisionKind[] = ['approve', 'reject', 'reply'];
+const DECISION_KINDS: DecisionKind[] = ['approve', 'reject', 'reply', 'revise'];
 
-type Taker = Pick<Source, 'can'> | undefined;
+type Taker = Pick<Source, 'can' | 'canOwn' | 'identity'> | undefined;
+type Owned = Pick<Operation, 'owner'> | undefined;
 
-function takenBy(source: Taker, offers: Offer[]): Offer[] {
-  return offers.filter((offer) => source?.can.includes(offer.kind));
+function takenBy(source: Taker, operation: Owned, offers: Offer[]): Offer[] {
+  const own = source?.identity && source.identity.name === operation?.owner ? source.canOwn : [];
+  return offers.filter(({ kind }) => source?.can.includes(kind) || own.includes(kind));
 }
 
 export function hasCeased(node: Pick<TreeNode, 'cessation'>): boolean {
@@ -25,6 +28,17 @@ export function hasCeased(node: Pick<TreeNode, 'cessation'>): boolean {
 
 export function hasUsableCredentials({ credentials }: Pick<TreeNode, 'credentials'>): boolean {
   return credentials === 'live' || credentials === 'expiring' || credentials === 'unmanaged';
+}
+
+/** It is under a stop, and its work or a credential may still be in use. */
+export function isExposed(node: TreeNode): boolean {
+  return node.stoppedAt !== undefined && (!hasCeased(node) || hasUsableCredentials(node));
+}
+
+/** The authority's cancel has not been acknowledged, and the work may be going on. */
+export function cancelHasFailed(node: TreeNode): boolean {
+  const failed = node.cancellation === 'unreachable' || node.cancellation === 'refused';
+  return failed && node.level !== 'observed' && !hasCeased(node) && !hasEnded(node.state);
 }
 
 /** A task on a plain server that a cancel request could still end. */
@@ -43,39 +57,57 @@ function holdOrRelease(nodeId: string, operation: Operation): Offer {
   return hold ? { kind: 'release', nodeId, holdId: hold.id } : { kind: 'hold', nodeId };
 }
 
+export function mayHold(nodeId: string, operation: Operation, source: Taker): boolean {
+  return takenBy(source, operation, [holdOrRelease(nodeId, operation)])[0]?.kind === 'hold';
+}
+
 /** From the summary alone, so that a stop never waits for the tree. */
 export function operationOffers(operation: Operation, source: Taker): Offer[] {
   if (operation.verdict === 'stop-queued' || operation.active.nodes === 0) return [];
   const stop: Offer = { kind: 'stop', nodeId: operation.id };
   const live = operation.verdict === 'running' || operation.verdict === 'held';
-  return takenBy(source, live ? [holdOrRelease(operation.id, operation), stop] : [stop]);
+  return takenBy(source, operation, live ? [holdOrRelease(operation.id, operation), stop] : [stop]);
 }
 
 /** What can still be done about a task that is under a stop. */
-export function containmentOffers(node: TreeNode, source: Taker): Offer[] {
+export function containmentOffers(node: TreeNode, source: Taker, operation?: Owned): Offer[] {
   if (node.stoppedAt === undefined) return [];
   const offers: Offer[] = [];
-  // An authority retries a cancel by itself. A plain server is asked only when a person says so.
+  // A plain server is asked only when a person has reviewed the task.
   if (canBeCancelled(node)) offers.push({ kind: 'stop', nodeId: node.id });
-  if (!hasCeased(node) || hasUsableCredentials(node)) offers.push({ kind: 'attest', nodeId: node.id });
-  return takenBy(source, offers);
+  if (cancelHasFailed(node) || node.credentials === 'live') offers.push({ kind: 'retry', nodeId: node.id });
+  if (isExposed(node)) offers.push({ kind: 'attest', nodeId: node.id });
+  return takenBy(source, operation, offers);
+}
+
+/** One retry for every cancel and revocation in an operation that has not worked yet. */
+export function retryOffers(operation: Operation, source: Taker): Offer[] {
+  const { stopped } = operation.verified ?? operation;
+  const cancels = unconfirmedNodes(stopped) > 0 ? stopped.cancelUnreachable + stopped.cancelRefused : 0;
+  const offers: Offer[] =
+    cancels + stopped.credentialsLive > 0 ? [{ kind: 'retry', nodeId: operation.id }] : [];
+  return takenBy(source, operation, offers);
 }
 
 /** A finished task can still be stopped, because its queued effects and its children outlive it. */
 export function nodeOffers(node: TreeNode, operation: Operation, source: Taker): Offer[] {
   const quarantine: Offer = { kind: 'quarantine', sourceId: node.sourceId, agent: node.agent };
   if (node.stoppedAt !== undefined || operation.verdict === 'stop-queued')
-    return takenBy(source, [quarantine]);
-  return takenBy(source, [holdOrRelease(node.id, operation), { kind: 'stop', nodeId: node.id }, quarantine]);
+    return takenBy(source, operation, [quarantine]);
+  return takenBy(source, operation, [
+    holdOrRelease(node.id, operation),
+    { kind: 'stop', nodeId: node.id },
+    quarantine,
+  ]);
 }
 
-export function effectOffers(effect: Effect, underStop: boolean, source: Taker): Offer[] {
+export function effectOffers(effect: Effect, underStop: boolean, source: Taker, operation?: Owned): Offer[] {
   const effectId = effect.id;
-  if (isPending(effect.state)) return takenBy(source, [{ kind: 'block', effectId }]);
-  if (effect.state === 'unknown') return takenBy(source, [{ kind: 'resolve', effectId }]);
+  if (isPending(effect.state)) return takenBy(source, operation, [{ kind: 'block', effectId }]);
+  if (effect.state === 'unknown') return takenBy(source, operation, [{ kind: 'resolve', effectId }]);
   if (!underStop || !needsReconciling(effect)) return [];
   const compensate: Offer[] = effect.compensation ? [{ kind: 'compensate', effectId }] : [];
-  return takenBy(source, [...compensate, { kind: 'accept', effectId }]);
+  return takenBy(source, operation, [...compensate, { kind: 'accept', effectId }]);
 }
 
 export function availableAnswers(approval: Approval, source: Taker): DecisionKind[] {

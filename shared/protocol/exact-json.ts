@@ -1,7 +1,7 @@
 import type { Json } from '../record/facts.ts';
 import { Refusal } from '../record/refusal.ts';
-import { MAX_JSON_DEPTH } from './fields.ts';
 
+const MAX_JSON_DEPTH = 32;
 const STRING_OR_KEY = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g;
 
 /**

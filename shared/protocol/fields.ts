@@ -4,7 +4,6 @@ import { MAX_LEASE_SECONDS, MAX_LIMITS, MAX_TTL_SECONDS } from '../record/limits
 import { scopeFault } from '../record/scope.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
-export const MAX_JSON_DEPTH = 32;
 export const MAX_BATCH = 2000;
 export const RECORD_PAGE = 2000;
 

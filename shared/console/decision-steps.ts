@@ -1,6 +1,7 @@
-import type { Approval, Effect, OutboxRow } from '../../shared/console/rows.ts';
-import type { Phrase } from '../../shared/console/wording.ts';
-import { ANSWER_GIVEN, effectWords, outboxWords, phrase } from '../../shared/console/wording.ts';
+import { quorumProgress } from './quorum.ts';
+import type { Approval, Effect, OutboxRow } from './rows.ts';
+import type { Phrase } from './wording.ts';
+import { ANSWER_GIVEN, effectWords, outboxWords, phrase } from './wording.ts';
 
 export interface Step {
   name: 'Decided' | 'Delivered' | 'Executed';
@@ -23,18 +24,27 @@ function decided({ decision }: Approval, row: OutboxRow | undefined): Step {
   return { name: 'Decided', words, at: row.createdAt, note: text ? `“${text}”` : undefined };
 }
 
+/** A plain server can accept a message that its task then ignores. The row's detail says what was seen. */
+function deliveredToPlain(row: OutboxRow): Step {
+  const at = row.deliveredAt;
+  if (row.detail === null) return { name: 'Delivered', words: phrase('The server took it', 'good'), at };
+  const words = phrase('Delivered, but the task may not have taken it', 'warn', '!');
+  return { name: 'Delivered', words, at, note: row.detail };
+}
+
 function delivered(approval: Approval, row: OutboxRow | undefined): Step {
   const name = 'Delivered';
+  const arrived = row?.state === 'delivered';
   if (approval.resumedAt !== undefined)
     return { name, words: phrase('The agent has resumed', 'good'), at: approval.resumedAt };
-  if (row?.state === 'delivered' && approval.level === 'observed')
-    return { name, words: phrase('The server took it', 'good'), at: row.updatedAt };
-  if (row?.state === 'delivered' && approval.state === 'waiting' && approval.quorums) {
-    return { name, words: phrase('Recorded; waiting for other approvers', 'warn', '○') };
+  if (arrived && approval.level === 'observed') return deliveredToPlain(row);
+  if (arrived && row.awaitsQuorum && !approval.decision) {
+    const label =
+      approval.state === 'waiting' ? 'Counted; waiting for other approvers' : 'Never: too few approved';
+    return { name, words: phrase(label, 'warn', '○'), note: quorumProgress(approval) };
   }
-  if (approval.level !== 'observed' && (approval.decision || row?.state === 'delivered')) {
+  if (approval.level !== 'observed' && (approval.decision || arrived))
     return { name, words: phrase('Recorded; the agent has not resumed', 'warn', '○') };
-  }
   return { name, words: row ? outboxWords(row) : NOT_YET };
 }
 

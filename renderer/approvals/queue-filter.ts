@@ -1,0 +1,64 @@
+import { useMemo } from 'react';
+import { answersFor } from '../../shared/console/quorum.ts';
+import type { Approval, Effect, Source } from '../../shared/console/rows.ts';
+import { useConsole } from '../store/hooks.ts';
+import { argumentsLine } from '../ui/clip.ts';
+import { matcher } from '../ui/match.ts';
+
+const MINUTE = 60_000;
+/** A deadline further off than this is not worth a warning. */
+export const SOON_MS = 12 * 60 * MINUTE;
+
+interface Setting {
+  source: Source | undefined;
+  effect: Effect | undefined;
+  /** On the source's clock. */
+  now: number;
+}
+
+export function needOf({ needsAuthorization, proposal, answers }: Approval): string {
+  if (needsAuthorization) return 'needs authorization';
+  return proposal && answers.includes('approve') ? 'needs approval' : 'needs an answer';
+}
+
+type Kind = [value: string, label: string, test: (approval: Approval, setting: Setting) => boolean];
+
+export const KINDS: Kind[] = [
+  [
+    'mine',
+    'I can settle',
+    (each, { source }) => answersFor(each, source).some((kind) => kind === 'approve' || kind === 'reply'),
+  ],
+  ['approval', 'Approvals', (each) => needOf(each) === 'needs approval'],
+  ['question', 'Questions', (each) => needOf(each) === 'needs an answer'],
+  ['authorization', 'Authorizations', (each) => each.needsAuthorization === true],
+  ['soon', 'Due within 12 h', ({ deadline }, { now }) => deadline !== null && deadline - now < SOON_MS],
+  ['irreversible', 'Irreversible', (_each, { effect }) => effect !== undefined && !effect.compensation],
+];
+
+/** The waiting requests that pass the filters in the address, in the order asked for there. */
+export function useFiltered(waiting: Approval[]): Approval[] {
+  const { text = '', kind, source: sourceId, order } = useConsole((state) => state.route.query) ?? {};
+  const sources = useConsole((state) => state.sources);
+  const operations = useConsole((state) => state.operations);
+  const effects = useConsole((state) => state.effects);
+  const minute = useConsole((state) => Math.floor(state.now / MINUTE));
+  return useMemo(() => {
+    const matches = matcher(text);
+    const isOfKind = KINDS.find(([value]) => value === kind)?.[2];
+    const passing = waiting.filter((approval) => {
+      if (sourceId && approval.sourceId !== sourceId) return false;
+      const source = sources.find(({ id }) => id === approval.sourceId);
+      const now = minute * MINUTE + (source?.clockOffset ?? 0);
+      if (isOfKind?.(approval, { source, effect: effects.get(approval.effectId ?? ''), now }) === false)
+        return false;
+      if (text === '') return true;
+      const { question, agent, taskId, proposal } = approval;
+      const { title, owner } = operations.get(approval.operationId) ?? {};
+      const args = proposal && argumentsLine(proposal.args);
+      return matches(question, agent, taskId, title, owner, proposal?.action, proposal?.scope, args);
+    });
+    const due = ({ deadline }: Approval): number => deadline ?? Number.MAX_SAFE_INTEGER;
+    return order === 'deadline' ? passing.sort((one, other) => due(one) - due(other)) : passing;
+  }, [waiting, text, kind, sourceId, order, sources, operations, effects, minute]);
+}

@@ -1,0 +1,96 @@
+import type { ReactNode } from 'react';
+import { quorumProgress } from '../../shared/console/quorum.ts';
+import type { Approval, OutboxRow } from '../../shared/console/rows.ts';
+import { ANSWER_GIVEN } from '../../shared/console/wording.ts';
+import { WithdrawButton } from '../outbox/outbox-parts.tsx';
+import { clockOf, useConsole } from '../store/hooks.ts';
+import { hrefOf } from '../store/route.ts';
+import { firstLine, shortLine } from '../ui/clip.ts';
+import { Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+import { needOf, SOON_MS } from './queue-filter.ts';
+import { headline } from './queue.ts';
+import type { Selection } from './selection.ts';
+
+/** The attributes of a link to a request, which keeps the filters. */
+function useRequestLink(id: string): { href: string; 'aria-current': boolean } {
+  const route = useConsole((state) => state.route);
+  return { href: hrefOf({ ...route, id }), 'aria-current': route.id === id };
+}
+
+function Need({ approval }: { approval: Approval }): ReactNode {
+  const { deadline, sourceId, effectId = '' } = approval;
+  const soon = useConsole((state) => deadline !== null && deadline - clockOf(state, sourceId) < SOON_MS);
+  const past = useConsole((state) => deadline !== null && deadline <= clockOf(state, sourceId));
+  const irreversible = useConsole(
+    ({ effects }) => effects.has(effectId) && !effects.get(effectId)?.compensation,
+  );
+  const progress = quorumProgress(approval);
+  if (!soon || deadline === null) return progress ?? (irreversible ? 'irreversible' : needOf(approval));
+  return (
+    <>
+      {progress && `${progress} · `}
+      <span className="tone-warn toned">
+        {past ? 'expired' : 'expires'} <Time at={deadline} as="until" sourceId={sourceId} />
+      </span>
+    </>
+  );
+}
+
+function outcomeOf({ decision, state }: Approval): string {
+  if (decision) return ANSWER_GIVEN[decision.answer].toLowerCase();
+  return state === 'waiting' ? 'sent' : state;
+}
+
+export function RequestItem(props: {
+  approval: Approval;
+  settled?: boolean;
+  selection?: Selection;
+}): ReactNode {
+  const { approval, settled, selection } = props;
+  const title = useConsole((state) => state.operations.get(approval.operationId)?.title ?? '');
+  return (
+    <div className="queue-item">
+      <a className="stack grow" {...useRequestLink(approval.id)}>
+        <span className="pair">
+          <Line className={settled ? 'muted' : 'strong'} text={headline(approval)} />
+          <span className="muted fixed">
+            <Time at={approval.askedAt} as="age" sourceId={approval.sourceId} />
+          </span>
+        </span>
+        <span className="pair muted small">
+          <Line text={`${approval.agent} · ${approval.level === 'observed' ? 'plain A2A' : title}`} />
+          <span className="fixed">{settled ? outcomeOf(approval) : <Need approval={approval} />}</span>
+        </span>
+      </a>
+      {selection && (
+        <label className="choice">
+          <input
+            type="checkbox"
+            aria-label={`Select ${shortLine(headline(approval))}`}
+            checked={selection.chosen.has(approval.id)}
+            onChange={() => selection.toggle(approval)}
+          />
+        </label>
+      )}
+    </div>
+  );
+}
+
+export function UnsentItem({ row }: { row: OutboxRow }): ReactNode {
+  const { action } = row;
+  const link = useRequestLink('requestId' in action ? action.requestId : '');
+  if (!('requestId' in action)) return null;
+  return (
+    <div className="queue-item unsent">
+      <a className="grow" {...link}>
+        <Line text={row.request ? headline(row.request) : firstLine(row.subject)} />
+        <span className="muted small">
+          {ANSWER_GIVEN[action.kind]} <Time at={row.createdAt} />
+          {row.file === 'exported' && ' · exported'}
+        </span>
+      </a>
+      <WithdrawButton row={row} />
+    </div>
+  );
+}

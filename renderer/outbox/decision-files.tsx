@@ -1,0 +1,92 @@
+import type { ReactNode } from 'react';
+import { useState } from 'react';
+import type { OutboxRow } from '../../shared/console/rows.ts';
+import { isUnsent, plural } from '../../shared/console/wording.ts';
+import { useConsole, useSession } from '../store/hooks.ts';
+import { DialogButton } from '../ui/dialog-button.tsx';
+import { FormDialog, Labelled } from '../ui/dialog.tsx';
+import { saveFile } from '../ui/save-file.ts';
+import { OutboxTitle } from './outbox-parts.tsx';
+
+/** With its escapes, a file must fit in one message to the engine. */
+const MAX_FILE_BYTES = 900 * 1024;
+
+function ExportDialog({ rows, onClose }: { rows: OutboxRow[]; onClose: () => void }): ReactNode {
+  const session = useSession();
+  async function save(): Promise<void> {
+    const exported = await session.call('exportDecisions', { ids: rows.map(({ id }) => id) });
+    saveFile(`belay-decisions-${new Date().toISOString().slice(0, 10)}.json`, [exported.text]);
+  }
+  return (
+    <FormDialog
+      title={`Export ${plural(rows.length, 'signed decision')}`}
+      confirm="Save the file"
+      submit={save}
+      onClose={onClose}
+    >
+      <p>
+        Anyone signed in to the authority can submit the file, and the decisions count as yours, with the same
+        checks. So once exported, they cannot be withdrawn. They also stay queued here, and count only once.
+      </p>
+      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it */}
+      <ul className="card stack scrolling-list" aria-label="Decisions" tabIndex={0}>
+        {rows.map((row) => (
+          <li key={row.id}>
+            <OutboxTitle row={row} />
+          </li>
+        ))}
+      </ul>
+    </FormDialog>
+  );
+}
+
+function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const session = useSession();
+  const [file, setFile] = useState<File>();
+  async function submit(): Promise<void> {
+    if (!file) throw new Error('Choose a file.');
+    if (file.size > MAX_FILE_BYTES)
+      throw new Error('That file is over 900 KiB. Submit it from the command line.');
+    const rows = await session.call('importDecisions', { text: await file.text() });
+    session.say({
+      title: `Took ${plural(rows.length, 'decision')} from the file`,
+      body: 'The outbox shows what becomes of each.',
+    });
+  }
+  return (
+    <FormDialog title="Submit decisions from a file" confirm="Submit" submit={submit} onClose={onClose}>
+      <p>Each counts as its signer’s, not yours, and only if its exact request is still open.</p>
+      <Labelled label="File of signed decisions">
+        <input className="input" type="file" required onChange={({ target }) => setFile(target.files?.[0])} />
+      </Labelled>
+    </FormDialog>
+  );
+}
+
+/** Only an authority checks signatures, so only its decisions can travel in a file. */
+export function DecisionFiles({ rows }: { rows: OutboxRow[] }): ReactNode {
+  const sources = useConsole((state) => state.sources);
+  const authorities = new Set(sources.filter(({ kind }) => kind === 'authority').map(({ id }) => id));
+  if (authorities.size === 0) return null;
+  const signed = rows.filter(
+    (row) => isUnsent(row) && 'requestId' in row.action && authorities.has(row.sourceId),
+  );
+  return (
+    <>
+      {signed.length > 0 && (
+        <DialogButton
+          command="Export signed decisions"
+          dialog={(close) => <ExportDialog rows={signed} onClose={close} />}
+        >
+          Export decisions…
+        </DialogButton>
+      )}
+      <DialogButton
+        command="Submit decisions from a file"
+        dialog={(close) => <ImportDialog onClose={close} />}
+      >
+        Submit a file…
+      </DialogButton>
+    </>
+  );
+}

@@ -1,0 +1,90 @@
+import type { ReactNode } from 'react';
+import { useMemo } from 'react';
+import type { SummaryGroup } from '../../shared/console/outbox-summary.ts';
+import { summaryOf } from '../../shared/console/outbox-summary.ts';
+import { formatCount, OUTBOX_WORDS } from '../../shared/console/wording.ts';
+import { useConsole, useSession } from '../store/hooks.ts';
+import { Failure, useAttempt } from '../ui/attempt.tsx';
+import { Button } from '../ui/button.tsx';
+import { DialogButton } from '../ui/dialog-button.tsx';
+import { FormDialog } from '../ui/dialog.tsx';
+import { Status } from '../ui/status.tsx';
+import { Block } from '../ui/text.tsx';
+import { NextStep } from './next-step.tsx';
+import { OutboxTitle } from './outbox-parts.tsx';
+
+const MOST_LISTED = 100;
+
+function Group({
+  group: { state, label, rows },
+  onClose,
+}: {
+  group: SummaryGroup;
+  onClose: () => void;
+}): ReactNode {
+  const { next, ...words } = OUTBOX_WORDS[state];
+  return (
+    <li className="card stack">
+      <h3>
+        <Status words={{ ...words, label }} />
+      </h3>
+      {next && <p className="muted small">{next}</p>}
+      {rows.slice(0, MOST_LISTED).map((row) => (
+        <div key={row.id} className="row">
+          <div className="grow">
+            <OutboxTitle row={row} />
+            {row.detail && <Block className="muted small" text={row.detail} />}
+          </div>
+          <NextStep row={row} onFollow={onClose} />
+        </div>
+      ))}
+      {rows.length > MOST_LISTED && (
+        <p className="muted">and {formatCount(rows.length - MOST_LISTED)} more in the outbox</p>
+      )}
+    </li>
+  );
+}
+
+/** What became of the actions that waited. It stays on every screen until the person has dismissed it. */
+export function SummaryBanner(): ReactNode {
+  const session = useSession();
+  const attempt = useAttempt();
+  const outbox = useConsole((state) => state.outbox);
+  const groups = useMemo(() => summaryOf(outbox.values()), [outbox]);
+  if (groups.length === 0) return null;
+  const allWell = groups.every(({ state }) => state === 'delivered');
+  const ids = groups.flatMap(({ rows }) => rows.map(({ id }) => id));
+  const dismiss = (): Promise<null> => session.call('dismissSummary', { ids });
+  const dialog = (close: () => void): ReactNode => (
+    <FormDialog
+      title="What became of your queued actions"
+      confirm="Dismiss the summary"
+      submit={dismiss}
+      onClose={close}
+    >
+      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it */}
+      <ul className="stack scrolling-list" aria-label="Outcomes" tabIndex={0}>
+        {groups.map((group) => (
+          <Group key={group.state} group={group} onClose={close} />
+        ))}
+      </ul>
+    </FormDialog>
+  );
+  return (
+    <section className={`banner row tone-${allWell ? 'good' : 'warn'}`} aria-label="Summary">
+      <strong className="fixed">Queued actions</strong>
+      <span className="grow" role="status">
+        {groups.map(({ label }) => label).join(' · ')}
+      </span>
+      <Failure attempt={attempt} />
+      <DialogButton compact command="Review the summary of queued actions" dialog={dialog}>
+        Review…
+      </DialogButton>
+      {allWell && (
+        <Button compact command="Dismiss the summary" onPress={() => attempt.run(dismiss)}>
+          Got it
+        </Button>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,105 @@
+import type { ReactNode } from 'react';
+import type { AskReply } from '../../shared/console/contract.ts';
+import { mayAsk } from '../../shared/console/roles.ts';
+import { phrase } from '../../shared/console/wording.ts';
+import { Field } from '../ui/dialog.tsx';
+import { Status } from '../ui/status.tsx';
+import type { Column } from '../ui/table.tsx';
+import { Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+import type { Chore, Secret } from './chore.tsx';
+import type { Asker, TabProps } from './listing.tsx';
+import { Listing, useAsker } from './listing.tsx';
+
+type Row = AskReply<'listAgents'>[number];
+
+const NOT_A_STOP = 'Work that it has claimed goes on: for a stolen key, quarantine the agent.';
+
+function KeyState({ row: { quarantine, keyIssuedAt } }: { row: Row }): ReactNode {
+  if (quarantine) {
+    return (
+      <>
+        <Status words={phrase('Quarantined', 'bad', '!')} />
+        <Line className="muted small" text={`${quarantine.by}: “${quarantine.reason}”`} />
+      </>
+    );
+  }
+  if (keyIssuedAt === null) return <Status words={phrase('Revoked', 'quiet', '✕')} />;
+  return (
+    <>
+      Issued <Time at={keyIssuedAt} />
+    </>
+  );
+}
+
+const COLUMNS: Column<Row>[] = [
+  { title: 'Agent', cell: ({ name }) => <Line className="strong" text={name} /> },
+  { title: 'URL', optional: true, cell: ({ url }) => <Line className="mono" text={url ?? ''} /> },
+  { title: 'Key', cell: (row) => <KeyState row={row} /> },
+];
+
+const secretOf = ({ name, key }: { name: string; key: string }): Secret => ({
+  of: `The key of ${name}`,
+  secret: key,
+});
+
+function addAgent(ask: Asker): Chore {
+  return {
+    name: 'Add agent',
+    explanation: 'The agent’s guard, or its proxy, claims work with this key.',
+    fields: (
+      <>
+        <Field label="Name" name="name" required spellCheck={false} />
+        <Field
+          label="A2A URL (optional)"
+          name="url"
+          hint="Where to send a cancel while it is not connected."
+        />
+      </>
+    ),
+    run: (field) =>
+      ask('addAgent', undefined, { name: field('name'), url: field('url') || undefined }).then(secretOf),
+  };
+}
+
+function choresOf(ask: Asker, { name: subject, quarantine, keyIssuedAt }: Row): Chore[] {
+  const reinstate: Chore = {
+    name: 'Reinstate',
+    subject,
+    explanation: 'It gets a new key and can take new work. What the quarantine stopped stays stopped.',
+    fields: <Field label="Reason" name="reason" required />,
+    run: (field) => ask('reinstate', subject, { reason: field('reason') }).then(secretOf),
+  };
+  const rotate: Chore = {
+    name: keyIssuedAt === null ? 'Issue a key' : 'Rotate',
+    subject,
+    explanation: `Only the new key works from now on. ${NOT_A_STOP}`,
+    run: () => ask('rotateAgentKey', subject, {}).then(secretOf),
+  };
+  const revoke: Chore = {
+    name: 'Revoke',
+    subject,
+    grave: true,
+    explanation: `It can claim nothing until it has a new key. ${NOT_A_STOP}`,
+    run: () => ask('revokeAgentKey', subject, {}),
+  };
+  if (quarantine) return [reinstate];
+  return keyIssuedAt === null ? [rotate] : [rotate, revoke];
+}
+
+export function AgentKeys(props: TabProps): ReactNode {
+  const ask = useAsker(props.source);
+  const manages = mayAsk(props.source, 'addAgent');
+  return (
+    <Listing
+      {...props}
+      what="agent keys"
+      load={() => ask('listAgents')}
+      columns={COLUMNS}
+      keyOf={({ name }) => name}
+      textsOf={({ name, url }) => [name, url ?? '']}
+      choresOf={(row) => (manages ? choresOf(ask, row) : [])}
+      add={manages ? addAgent(ask) : undefined}
+    />
+  );
+}

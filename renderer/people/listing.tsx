@@ -1,0 +1,118 @@
+import type { ReactNode } from 'react';
+import { useState } from 'react';
+import { ask } from '../../shared/console/caller.ts';
+import type { Askable, AskBody, AskReply } from '../../shared/console/contract.ts';
+import type { Source } from '../../shared/console/rows.ts';
+import { useConsole, useSession } from '../store/hooks.ts';
+import { Button } from '../ui/button.tsx';
+import { Empty } from '../ui/empty.tsx';
+import { TextFilter } from '../ui/filters.tsx';
+import { useLoaded } from '../ui/loaded.ts';
+import { matcher } from '../ui/match.ts';
+import type { Column } from '../ui/table.tsx';
+import { Table } from '../ui/table.tsx';
+import { Inline } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+import type { Chore, Secret } from './chore.tsx';
+import { ChoreDialog } from './chore.tsx';
+
+export interface TabProps {
+  source: Source;
+  onSecret: (secret: Secret) => void;
+}
+
+export type Asker = <Route extends Askable>(
+  route: Route,
+  id?: string,
+  body?: AskBody<Route>,
+) => Promise<AskReply<Route>>;
+
+export function useAsker({ id: sourceId }: Source): Asker {
+  const { call } = useSession();
+  return (route, id, body) => ask(call, sourceId, route, { id, body });
+}
+
+interface Props<Row> extends TabProps {
+  /** In the plural. */
+  what: string;
+  load: () => Promise<Row[]>;
+  columns: Column<Row>[];
+  keyOf: (row: Row) => string;
+  textsOf: (row: Row) => string[];
+  choresOf: (row: Row) => Chore[];
+  add?: Chore;
+}
+
+/** One of an authority's lists, read when it is shown and after each change. It is never cached. */
+export function Listing<Row>(props: Props<Row>): ReactNode {
+  const { source, what, load, columns, keyOf, textsOf, choresOf, add, onSecret } = props;
+  const [chore, setChore] = useState<Chore>();
+  const [changes, setChanges] = useState(0);
+  const matches = matcher(useConsole((state) => state.route.query?.text ?? ''));
+  const { value, error, reload } = useLoaded(`${source.health} ${changes}`, async () => ({
+    rows: await load(),
+    at: Date.now(),
+  }));
+  const rows = value?.rows.filter((row) => matches(...textsOf(row))) ?? [];
+  const buttons = (row: Row): ReactNode => (
+    <div className="row">
+      {choresOf(row).map((each) => (
+        <Button key={each.name} compact onPress={() => setChore(each)}>
+          {each.name}…
+        </Button>
+      ))}
+    </div>
+  );
+
+  function body(): ReactNode {
+    if (error !== null) {
+      return (
+        <Empty title={`The ${what} could not be read`}>
+          <Inline text={error} />
+        </Empty>
+      );
+    }
+    if (!value) return <Empty title={`Reading the ${what}`}>This needs a connection to the authority.</Empty>;
+    if (rows.length === 0)
+      return (
+        <Empty title={`No ${what}`}>
+          {value.rows.length > 0 ? 'None match the search.' : 'There are none yet.'}
+        </Empty>
+      );
+    const all = [...columns, { title: 'Actions', untitled: true, width: 300, cell: buttons }];
+    return <Table label={what} columns={all} rows={rows} keyOf={keyOf} />;
+  }
+
+  return (
+    <>
+      <div className="filters">
+        <TextFilter label={`Search ${what}`} />
+        <span className="grow" />
+        {value && (
+          <span className="muted small">
+            Read <Time at={value.at} as="ago" />
+          </span>
+        )}
+        <Button compact command={`Read the ${what} again`} onPress={reload}>
+          Refresh
+        </Button>
+        {add && (
+          <Button compact look="primary" command={add.name} onPress={() => setChore(add)}>
+            {add.name}…
+          </Button>
+        )}
+      </div>
+      {body()}
+      {chore && (
+        <ChoreDialog
+          chore={chore}
+          onClose={() => setChore(undefined)}
+          onDone={(secret) => {
+            setChanges(changes + 1);
+            if (secret) onSecret(secret);
+          }}
+        />
+      )}
+    </>
+  );
+}

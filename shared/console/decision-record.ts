@@ -1,0 +1,65 @@
+import type { Answer, Approval, OutboxRow } from './rows.ts';
+import type { Phrase } from './wording.ts';
+import { outboxWords, phrase } from './wording.ts';
+
+/** One person's answer to one request. */
+export interface RecordEntry extends Pick<Approval, 'sourceId' | 'agent' | 'question' | 'proposal'> {
+  key: string;
+  requestId: string;
+  answer: Answer;
+  text: string;
+  by: string;
+  decidedAt: number;
+  fate: Phrase;
+  deliveredAt?: number;
+}
+
+const keyOf = (requestId: string, answer: Answer, by: string): string =>
+  JSON.stringify([requestId, answer, by]);
+
+function fromOutbox(row: OutboxRow): RecordEntry[] {
+  const { id, action, sourceId, request, subject, by, createdAt, deliveredAt } = row;
+  if (!('requestId' in action) || row.state === 'withdrawn') return [];
+  const { requestId, kind: answer, text } = action;
+  const key = row.state === 'delivered' ? keyOf(requestId, answer, by) : id;
+  const asked = request ?? { agent: '', question: subject };
+  return [
+    {
+      ...asked,
+      key,
+      sourceId,
+      requestId,
+      answer,
+      text,
+      by,
+      decidedAt: createdAt,
+      fate: outboxWords(row),
+      deliveredAt,
+    },
+  ];
+}
+
+function fromSource(approval: Approval): RecordEntry[] {
+  const { id: requestId, sourceId, agent, question, proposal, approvals = [], decision } = approval;
+  return [...approvals, ...(decision ? [decision] : [])].map(({ answer, text, by, at, decidedAt = at }) => ({
+    key: keyOf(requestId, answer, by),
+    requestId,
+    sourceId,
+    agent,
+    question,
+    proposal,
+    answer,
+    text,
+    by,
+    decidedAt,
+    fate: phrase('Delivered', 'good'),
+    deliveredAt: at,
+  }));
+}
+
+/** Everyone's decisions that are in the cache, and this device's, which outlive it. Latest first. */
+export function decisionRecord(approvals: Iterable<Approval>, outbox: Iterable<OutboxRow>): RecordEntry[] {
+  const entries = [...[...outbox].flatMap(fromOutbox), ...[...approvals].flatMap(fromSource)];
+  const once = new Map(entries.toReversed().map((entry) => [entry.key, entry]));
+  return [...once.values()].sort((one, other) => other.decidedAt - one.decidedAt);
+}

@@ -1,0 +1,39 @@
+import { startTestAuthority } from '../support/authority.ts';
+import { test as base } from './fixtures.ts';
+
+export { expect } from './fixtures.ts';
+
+/** Its authority wants two people from finance for the scope `pay:large`. */
+export const test = base.extend({
+  authority: async ({}, use) => {
+    const gates = [{ scope: 'pay:large', group: 'finance', quorum: 2 }];
+    const authority = await startTestAuthority({ config: { gates } });
+    await use(authority);
+    await authority.close();
+  },
+});
+
+/** A new operation whose agent wants to pay, and asks first. */
+export async function askToPay(
+  authority,
+  question: string,
+  { scope = 'pay:small', owner, deadlineSeconds, args = { amount: 100 }, transcript } = {},
+) {
+  const root = await authority.begin({
+    title: 'Supplier run',
+    agent: 'payments',
+    owner,
+    taskId: crypto.randomUUID(),
+    ttlSeconds: 86_400,
+    leaseSeconds: 3600,
+  });
+  if (transcript) await authority.call('putTranscript', root.token, transcript);
+  const approval = { question, deadlineSeconds };
+  const effect = await authority.call('declareEffect', root.token, {
+    action: 'payments.transfer',
+    scope,
+    args,
+    approval,
+  });
+  return { root, id: effect.requestId, read: () => authority.request(effect.requestId) };
+}

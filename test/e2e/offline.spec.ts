@@ -1,0 +1,179 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import type { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { once } from 'node:events';
+import { ADMIN_TOKEN } from '../support/authority.ts';
+import { expectAccessible, expectHarmless, HOSTILE } from './checks.ts';
+import { askToPay, expect, test as base } from './gated-fixtures.ts';
+
+/** A way to the authority that can be cut, while the authority goes on serving others. */
+async function lineTo(url: string) {
+  const sockets = new Set<Socket>();
+  let up = true;
+  const server = createServer((near) => {
+    if (!up) return void near.destroy();
+    const far = connect(Number(new URL(url).port), '127.0.0.1');
+    sockets.add(near).add(near.pipe(far));
+    far.pipe(near);
+    for (const end of [near, far])
+      end.on('error', () => {}).on('close', () => (near.destroy(), far.destroy()));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  function cut() {
+    up = false;
+    for (const socket of sockets) socket.destroy();
+  }
+  return {
+    url: `http://127.0.0.1:${(server.address() as { port: number }).port}`,
+    cut,
+    mend: () => void (up = true),
+    close: () => (cut(), server.close()),
+  };
+}
+
+const test = base.extend<{ line: Awaited<ReturnType<typeof lineTo>> }>({
+  line: async ({ authority }, use) => {
+    const line = await lineTo(authority.url);
+    await use(line);
+    line.close();
+  },
+});
+
+async function approve(operator, title: string) {
+  await operator.openRequest(title);
+  await operator.button('Approve').click();
+  await expect(operator.steps.nth(1)).toContainText('Not yet sent');
+}
+
+test('an approver plans to go offline, decides there, and is told what became of each decision', async ({
+  authority,
+  line,
+  open,
+  operator,
+  page,
+}) => {
+  const { dialog, button } = operator;
+  const transcript = { messages: [], artifacts: [{ name: 'match.txt', text: 'It matches order 2291' }] };
+  const applied = await askToPay(authority, 'Pay invoice 1', { transcript });
+  const stale = await askToPay(authority, 'Pay invoice 2');
+  const stopped = await askToPay(authority, HOSTILE, { deadlineSeconds: 3600 });
+  const withdrawn = await askToPay(authority, 'Pay invoice 4');
+  await open();
+  await operator.addSource(line.url, 'authority', ADMIN_TOKEN);
+  await operator.openRequest('Pay invoice 4');
+  await page.keyboard.press('g');
+  await expect(dialog).toContainText('4 of 4 requests ready offline');
+  await expect(dialog.getByRole('list', { name: 'expire before you are back' }).getByRole('link')).toHaveText(
+    [/gnp.exe/],
+  );
+  await dialog.getByLabel('Until').fill(`${new Date().getFullYear() + 2}-01-01T09:00`);
+  await expect(dialog).toContainText(/expire before you are back \(4\).*lapses before you are back/);
+  await expectHarmless(page);
+  await expectAccessible(page, 'going offline');
+  await page.keyboard.press('Escape');
+
+  line.cut();
+  await expect(page.getByText(/Offline since/)).toBeVisible();
+  for (const title of ['Pay invoice 2', '<img', 'Pay invoice 4']) await approve(operator, title);
+  await page.keyboard.press('z');
+  await approve(operator, 'Pay invoice 1');
+  await expect(page.getByRole('complementary', { name: 'Context' })).toContainText('It matches order 2291');
+  await (
+    await authority.device(await authority.user('controller@example.com', 'approver'))
+  ).decide(stale.id, 'revise');
+  await authority.call('declareEffect', stale.root.token, {
+    action: 'pay',
+    scope: 'pay',
+    approval: 'Pay half of invoice 2',
+  });
+  await authority.stop(stopped.root.id);
+
+  line.mend();
+  await operator.go('Sources');
+  await button('Sync now').click();
+  const summary = page.getByRole('region', { name: 'Summary' });
+  await expect(summary).toContainText('1 stale · 1 superseded · 1 delivered');
+  expect((await applied.read()).decision).toMatchObject({ answer: 'approve' });
+  expect((await withdrawn.read()).state).toBe('waiting');
+  await button('Review…').click();
+  await expect(dialog).toContainText('controller@example.com');
+  await expectHarmless(page);
+  await expectAccessible(page, 'the summary');
+  await dialog.getByRole('link', { name: 'Decide the new request' }).click();
+  await expect(operator.request).toContainText('Pay half of invoice 2');
+  await button('Review…').click();
+  await button('Dismiss the summary').click();
+  await expect(summary).toHaveCount(0);
+});
+
+test('a decision travels in a file, and counts as its signer’s', async ({
+  authority,
+  line,
+  open,
+  operator,
+  page,
+}) => {
+  const { dialog, button } = operator;
+  const asked = await askToPay(authority, 'Pay invoice 1');
+  await open();
+  await operator.addSource(line.url, 'authority', await authority.user('finance@example.com', 'approver'));
+  await operator.openRequest('Pay invoice 1');
+  await page.keyboard.press('g');
+  await expect(dialog).toContainText('1 of 1 request ready offline');
+  await page.keyboard.press('Escape');
+  line.cut();
+  await approve(operator, 'Pay invoice 1');
+  await operator.go('Outbox');
+  await button('Export decisions…').click();
+  await expectAccessible(page, 'exporting decisions');
+  const [download] = await Promise.all([page.waitForEvent('download'), button('Save the file').click()]);
+  await expect(operator.row('Pay invoice 1')).toContainText('Exported to a file');
+  await expect(button('Withdraw')).toHaveCount(0);
+
+  const home = mkdtempSync(join(tmpdir(), 'belay-page-'));
+  const connected = await open(home);
+  await operator.addSource(authority.url, 'authority', await authority.user('desk@example.com', 'viewer'));
+  await operator.go('Outbox');
+  await button('Submit a file…').click();
+  await dialog
+    .getByLabel('File')
+    .setInputFiles({ name: 'x.json', mimeType: 'text/plain', buffer: Buffer.from('{}') });
+  await button('Submit').click();
+  await expect(dialog.getByRole('alert')).toBeVisible();
+  await dialog.getByLabel('File').setInputFiles(await download.path());
+  await button('Submit').click();
+  await expect(operator.row('Pay invoice 1')).toContainText(/Delivered.*From a file, by finance@example.com/);
+  expect((await asked.read()).decision).toMatchObject({ answer: 'approve', by: 'finance@example.com' });
+  await connected.kill();
+  rmSync(home, { recursive: true });
+});
+
+test('a decision signed with a revoked key is refused, and a new key decides again', async ({
+  authority,
+  line,
+  open,
+  operator,
+}) => {
+  const { request, button } = operator;
+  const asked = await askToPay(authority, 'Pay invoice 1');
+  await open();
+  await operator.addSource(line.url, 'authority', ADMIN_TOKEN);
+  await operator.openRequest('Pay invoice 1');
+  await expect.poll(() => authority.admin('listDevices')).toHaveLength(1);
+  line.cut();
+  await approve(operator, 'Pay invoice 1');
+  const [lost] = await authority.admin('listDevices');
+  await authority.admin('revokeDevice', { reason: 'Left on a train' }, lost.id);
+  line.mend();
+  await expect(request).toContainText(/Refused.*This device’s key was revoked/, { timeout: 60_000 });
+  await expect(button('Approve')).toHaveCount(0);
+  expect((await asked.read()).state).toBe('waiting');
+
+  await button('Enrol a new key…').click();
+  await button('Enrol').click();
+  await button('Approve').click();
+  await expect.poll(async () => (await asked.read()).decision?.answer).toBe('approve');
+  expect((await asked.read()).decision.device).not.toBe(lost.id);
+});
