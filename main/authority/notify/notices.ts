@@ -1,7 +1,7 @@
 import { requestState } from '../../../shared/record/derive.ts';
 import type { Operation, Request } from '../../../shared/record/state.ts';
-import { containmentOf } from '../../../shared/record/verdict.ts';
 import type { WebhookConfig } from '../config.ts';
+import { uncontainedStops } from '../uncontained.ts';
 
 /** Something that should wake a person. It names no action or argument, since it leaves the authority. */
 export interface Notice {
@@ -16,22 +16,11 @@ export interface Notice {
 }
 
 export function* noticesOf(operation: Operation, webhook: WebhookConfig, now: number): Generator<Notice> {
-  const { root, firstStop } = operation;
-  const about = { operationId: operation.id, operation: root.title };
-  const stop = root.stop ?? firstStop;
-  if (
-    stop &&
-    root.stopped &&
-    containmentOf(root.stopped) === 'stopping' &&
-    now - stop.at >= webhook.overdueSeconds * 1000
-  ) {
-    yield {
-      kind: 'containment-overdue',
-      id: stop.nodeId,
-      ...about,
-      agent: root.agent,
-      time: new Date(stop.at).toISOString(),
-    };
+  const about = { operationId: operation.id, operation: operation.root.title };
+  for (const { node, stop } of uncontainedStops(operation.root)) {
+    if (now - stop.at < webhook.overdueSeconds * 1000) continue;
+    const time = new Date(stop.at).toISOString();
+    yield { kind: 'containment-overdue', id: node.id, ...about, agent: node.agent, time };
   }
   for (const request of operation.requests.values()) {
     if (requestState(request) !== 'waiting') continue;

@@ -1,6 +1,6 @@
 import type { Operation } from '../../../shared/record/state.ts';
-import { containmentOf } from '../../../shared/record/verdict.ts';
 import type { Ledger } from '../ledger/ledger.ts';
+import { isUncontained, uncontainedStops } from '../uncontained.ts';
 
 /** Follows each operation from a stop until everything under a stop is contained, by the record's own times. */
 export class ContainmentTimes {
@@ -10,8 +10,9 @@ export class ContainmentTimes {
 
   constructor(ledger: Ledger, onContained: (seconds: number) => void) {
     this.#onContained = onContained;
-    for (const operation of ledger.operations()) {
-      if (isUncontained(operation)) this.since.set(operation.id, stoppedAt(operation) ?? operation.updatedAt);
+    for (const { id, root } of ledger.operations()) {
+      for (const { stop } of uncontainedStops(root))
+        this.since.set(id, Math.min(stop.at, this.since.get(id) ?? Infinity));
     }
     ledger.on('committed', (changes, [first]) => {
       for (const operation of changes.keys()) this.#note(operation, first?.at ?? Infinity);
@@ -23,7 +24,7 @@ export class ContainmentTimes {
     const stopped = stoppedAt(operation);
     if (stopped === undefined) return;
     const since = this.since.get(id) ?? (stopped >= committedFrom ? stopped : undefined);
-    if (isUncontained(operation)) this.since.set(id, since ?? updatedAt);
+    if (isUncontained(operation.root)) this.since.set(id, since ?? updatedAt);
     else if (since !== undefined) {
       this.since.delete(id);
       this.#onContained(Math.max(0, updatedAt - since) / 1000);
@@ -33,8 +34,4 @@ export class ContainmentTimes {
 
 function stoppedAt({ root, firstStop }: Operation): number | undefined {
   return (root.stop ?? firstStop)?.at;
-}
-
-function isUncontained({ root }: Operation): boolean {
-  return Boolean(root.stopped && containmentOf(root.stopped) === 'stopping');
 }
