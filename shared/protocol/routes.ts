@@ -57,6 +57,13 @@ const keyed = z.object({ name: z.string(), key: z.string() });
 const issued = rows.tokenRow.extend({ token: z.string() });
 const groups = z.array(field.person).max(256);
 const effectReply = z.object({ id, state: z.enum(EFFECT_STATES) });
+/** Nothing can be taken out of the record again, and every viewer reads it. */
+const recordedUrl = field.httpUrl.refine(
+  (url) => !/^[^/]*\/\/[^/?#]*@/.test(url),
+  'must have no user name or password',
+);
+/** A token's own `exp` is in seconds, and would pass for a day in 1970. */
+const credentialExpiry = time.min(1e12, 'must be in milliseconds since 1970, not seconds');
 const ending = z.enum(RUN_ENDINGS);
 const refusalCode = z.string() as z.ZodType<RefusalCode>;
 const batchOf = <Item extends z.ZodType>(item: Item) => z.array(item).max(field.MAX_BATCH).default([]);
@@ -140,7 +147,7 @@ const agents = {
   addAgent: post(
     '/v1/agents',
     'admin',
-    { name, url: field.httpUrl.optional(), policy: field.standingPolicy.optional() },
+    { name, url: recordedUrl.optional(), policy: field.standingPolicy.optional() },
     keyed,
   ),
   listAgents: get('/v1/agents', 'viewer', z.array(rows.agentRow)),
@@ -148,7 +155,7 @@ const agents = {
   updateAgent: post(
     '/v1/agents/:id',
     'admin',
-    { url: field.httpUrl.nullish(), policy: field.standingPolicy.nullish() },
+    { url: recordedUrl.nullish(), policy: field.standingPolicy.nullish() },
     ok,
   ),
   /** Neither of these stops work that the agent has claimed. For a stolen key, quarantine it. */
@@ -297,7 +304,7 @@ const plainServers = {
     post(
       '/v1/watches',
       'viewer',
-      { server: field.httpUrl, taskId: id },
+      { server: recordedUrl, taskId: id },
       z.object({ path: z.string(), token: z.string() }),
     ),
   ),
@@ -363,7 +370,12 @@ const work = {
   credential: post(
     '/v1/credentials',
     'claim',
-    { name, token: field.secret.optional(), expiresAt: time.optional(), held: z.boolean().optional() },
+    {
+      name,
+      token: field.secret.optional(),
+      expiresAt: credentialExpiry.optional(),
+      held: z.boolean().optional(),
+    },
     z.object({ id, token: z.string().optional(), expiresAt: time.optional() }),
   ),
 };
