@@ -26,7 +26,8 @@ export function requireSafeExposure(
   const url = URL.parse(`http://${hostInUrl(host)}`);
   if (!url || (!isIP(host) && !/^[\w.-]+$/.test(host)))
     throw new Error('--host takes an address or a name, with no scheme or port.');
-  if (isLoopback(url)) return;
+  // A proxy on the same machine carries it beyond loopback too.
+  if (isLoopback(url) && trustedProxies.length === 0) return;
   if (!tls && trustedProxies.length === 0) {
     throw new Error(
       `On ${host}, tokens would cross the network in the clear. Give --tls-cert and --tls-key, or name the proxy that ends TLS with --trust-proxy.`,

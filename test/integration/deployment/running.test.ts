@@ -39,6 +39,9 @@ test('beyond loopback it takes TLS or a named proxy, and strong secrets', () => 
   const strong = { BELAY_SECRET: '3f9a1c07be54d2869f0b7a4e1d6c8253', BELAY_ADMIN_TOKEN: undefined };
   for (const host of [undefined, 'localhost', '::1', '127.0.0.2'])
     requireSafeExposure({ host }, { BELAY_SECRET: 'weak' });
+  expect(() => requireSafeExposure({ trustedProxies: ['127.0.0.1'] }, { BELAY_SECRET: 'weak' })).toThrow(
+    'too weak',
+  );
   for (const host of ['0.0.0.0', '::', 'belay.example.com', '127.0.0.1.example.com']) {
     expect(() => requireSafeExposure({ host }, strong)).toThrow('--trust-proxy');
     requireSafeExposure({ host, tls: { cert: '', key: '' } }, strong);
@@ -65,9 +68,8 @@ test('it serves TLS, from files with a byte order mark and CRLF', async () => {
 });
 
 test('behind a proxy it serves nobody else, and counts failures by the address that the proxy reports', async () => {
-  const [direct, proxied] = await Promise.all(
-    ['192.0.2.0/24', '127.0.0.1'].map((range) => startTestAuthority({ trustedProxies: [range] })),
-  );
+  const behind = (range) => startTestAuthority({ trustedProxies: [range], adminToken: undefined });
+  const [direct, proxied] = await Promise.all(['192.0.2.0/24', '127.0.0.1'].map(behind));
   onTestFinished(() => Promise.all([direct.close(), proxied.close()]));
   expect(await refusal(direct.admin('me'))).toMatchObject({ code: 'forbidden' });
   expect((await fetch(`${direct.url}/readyz`)).status).toBe(200);
@@ -79,7 +81,7 @@ test('behind a proxy it serves nobody else, and counts failures by the address t
     ).status;
   for (let turn = 0; turn < 60; turn++) await guessFrom('192.0.2.1');
   expect([await guessFrom('192.0.2.1'), await guessFrom('192.0.2.2')]).toEqual([429, 401]);
-  await expect(startTestAuthority({ trustedProxies: ['0.0.0.0/0'] })).rejects.toThrow('--trust-proxy takes');
+  await expect(behind('0.0.0.0/0')).rejects.toThrow('--trust-proxy takes');
 });
 
 test('a password in --database gets a pointer, and leaves the process list', async () => {
