@@ -1,6 +1,7 @@
 import type { Opened } from '../../shared/record/events.ts';
 import { DEFAULT_LEASE_SECONDS, DEFAULT_LIMITS, DEFAULT_TTL_SECONDS } from '../../shared/record/limits.ts';
 import type { Limits } from '../../shared/record/limits.ts';
+import { RECEIPT_TYPE } from '../audit/verify-record.ts';
 import { newOperationId } from './ids.ts';
 import type { Services } from './services.ts';
 
@@ -23,7 +24,7 @@ export interface Opening extends Pick<
 export function signReceipt({ keys, ledger, authorityId }: Services, what: Authorised): Promise<string> {
   const { node, title, agent, scopes, limits, owner, by, expiresAt } = what;
   const times = { iat: Math.floor(ledger.clock() / 1000), exp: Math.ceil(expiresAt / 1000) };
-  return keys.sign('belay-receipt+jwt', {
+  return keys.sign(RECEIPT_TYPE, {
     iss: authorityId,
     sub: node,
     ...times,
