@@ -31,7 +31,7 @@ const fileOf = ({ home }) => join(home, 'authority/authority.sqlite');
 
 test.each([
   ['restored', (authority, backup) => belay(authority.home, 'restore', backup)],
-  ['copied into place', (authority, backup) => copyFileSync(backup, fileOf(authority))],
+  ['copied into place', async (authority, backup) => copyFileSync(backup, fileOf(authority))],
 ])('a backup taken under load and %s does not revive work that was stopped since', async (_name, putBack) => {
   const authority = await keep(spawnAuthority());
   const policy = { callers: ['*'], owner: 'owner@example.com', scopes: [] };
@@ -65,6 +65,34 @@ test.each([
   expect(
     (await verifyRecord(await authority.record(run.id), await authority.admin('keys'))).length,
   ).toBeGreaterThan(3);
+});
+
+test('belay users reviewed lifts the refusals of a restore for good, and leaves its holds', async () => {
+  const authority = await keep(spawnAuthority());
+  const run = await authority.begin({ leaseSeconds: 3600 });
+  const { id: question } = await authority.call('ask', run.token, { question: 'Go on?' });
+  const backup = join(authority.home, 'backup.sqlite');
+  await belay(authority.home, 'backup', backup);
+  await authority.kill('SIGTERM');
+  copyFileSync(backup, fileOf(authority));
+  await authority.start();
+  const waiting = { code: 'held', detail: expect.stringContaining('belay users reviewed') };
+  expect(await refusal(authority.begin())).toMatchObject(waiting);
+  expect(await refusal(authority.decide(question, 'approve'))).toMatchObject(waiting);
+
+  const review = (token) =>
+    promisify(execFile)(process.execPath, [CLI, 'users', 'reviewed', '--reason', 'Nobody was revoked'], {
+      env: { BELAY_HOME: authority.home, BELAY_AUTHORITY: authority.url, BELAY_ADMIN_TOKEN: token },
+    });
+  await expect(review(await authority.user('on-call@example.com', 'commander'))).rejects.toThrow(
+    'role admin',
+  );
+  await review(ADMIN_TOKEN);
+  await authority.kill();
+  await authority.start();
+  await check(authority, await authority.begin());
+  expect(await authority.decide(question, 'approve')).toMatchObject({ settled: true });
+  expect(await refusal(check(authority, run))).toMatchObject({ code: 'held' });
 });
 
 test('a PostgreSQL authority is backed up to a file, which restores to PostgreSQL', async () => {
