@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { safeLine } from '../../shared/console/untrusted-text.ts';
-import { verdictReasons } from '../../shared/console/wording-verdict.ts';
+import { OUTCOMES, verdictReasons } from '../../shared/console/wording-verdict.ts';
 import {
   cancellationEvidence,
   cessationEvidence,
@@ -9,7 +9,7 @@ import {
 } from './evidence.ts';
 import { openItemsOf } from './open-items.ts';
 import type { Overview } from './overview.ts';
-import { isoTime, OUTCOMES, subjectWords } from './report-words.ts';
+import { isoTime, subjectWords } from './report-words.ts';
 import { timelineOf } from './timeline.ts';
 
 const TEXT_COLUMNS = ['kind', 'basis', 'operation', 'id', 'parent', 'agent', 'what', 'state'] as const;

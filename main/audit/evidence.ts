@@ -20,13 +20,15 @@ export function credentialEvidence({ credentialRows = [] }: TreeNode): string {
 }
 
 export function cessationEvidence(task: TreeNode): string {
-  const { cessation, attestation, returnedAt, lastHeardAt, level } = task;
+  const { cessation, attestation, contradiction, returnedAt, lastHeardAt, level } = task;
   if (cessation === 'attested' && attestation) {
     return `Only on the word of ${attestation.by}, ${utc(attestation.at)}: “${attestation.reason}”`;
   }
   if (cessation === 'confirmed') {
     return returnedAt === undefined ? 'Its grant was not claimed.' : `Work returned ${utc(returnedAt)}.`;
   }
+  if (contradiction)
+    return `Heard from ${utc(contradiction.heardAt)}, after ${contradiction.by} had attested that it had ceased.`;
   if (level !== 'guarded')
     return `A ${level === 'proxied' ? 'proxy' : 'plain server'} cannot show that work ended.`;
   if (lastHeardAt !== undefined) return `Last heard from ${utc(lastHeardAt)}.`;

@@ -14,7 +14,8 @@ import {
 import type { Phrase } from '../../shared/console/wording.ts';
 import { hasEnded, isPending } from '../../shared/record/facts.ts';
 import type { Overview } from './overview.ts';
-import { OUTCOMES, utc } from './report-words.ts';
+import { OUTCOMES } from '../../shared/console/wording-verdict.ts';
+import { utc } from './report-words.ts';
 
 export interface OpenItem {
   id: string;

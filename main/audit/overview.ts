@@ -11,6 +11,7 @@ import type { Report } from './report.ts';
 /** The signed findings and the plain servers' word side by side, as a reader wants them. */
 export interface Overview extends Report {
   verdict: Verdict;
+  active: Counts;
   stopped: Counts;
   /** Here a row's `sourceId` is the name of its source. */
   tasks: Map<string, TreeNode>;
@@ -33,6 +34,7 @@ export function overviewOf(report: Report): Overview {
   return {
     ...report,
     verdict: verdictOf(active, stopped, findings.verdict === 'held'),
+    active,
     stopped,
     tasks: new Map([...governed, ...plain].map((task) => [task.id, task])),
     effects,

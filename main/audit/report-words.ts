@@ -1,5 +1,4 @@
 import { duration } from '../../shared/console/wording-time.ts';
-import type { EffectState } from '../../shared/record/facts.ts';
 import type { Subject } from './report-file.ts';
 
 /** A device or an agent can name a time that no date can hold. */
@@ -24,15 +23,3 @@ export function subjectWords(subject: Subject): string {
   if ('operation' in subject) return `operation ${subject.operation}`;
   return `agent ${subject.agent}${subject.since > 0 ? ` since ${utc(subject.since)} UTC` : ''}`;
 }
-
-/** What became of an effect. One that started and has no result may have happened, so it is unknown. */
-export const OUTCOMES = {
-  'awaiting-approval': 'pending',
-  queued: 'pending',
-  started: 'unknown',
-  unknown: 'unknown',
-  done: 'done',
-  failed: 'failed',
-  blocked: 'prevented',
-  rejected: 'prevented',
-} as const satisfies Record<EffectState, string>;

@@ -1,5 +1,5 @@
 import { hasEnded } from '../record/facts.ts';
-import type { CredentialState, TreeNode } from './rows.ts';
+import type { CredentialRow, CredentialState, TreeNode } from './rows.ts';
 import { clockTime, countdown } from './wording-time.ts';
 import type { Phrase } from './wording.ts';
 import {
@@ -48,14 +48,31 @@ export function credentialWords(state: CredentialState, expiresAt: number | unde
   return { ...words, label: `Usable for ${countdown(expiresAt - now)}` };
 }
 
+function credentialEvidence(row: CredentialRow, { stoppedAt }: TreeNode, now: number): string {
+  const { name, state, evidence, evidenceAt, expiresAt } = row;
+  if (evidence && evidenceAt !== undefined) return `${name}, at ${clockTime(evidenceAt, now)}: ${evidence}`;
+  if (state === 'denied' && stoppedAt !== undefined)
+    return `${name}: the gateway has refused every call since the stop at ${clockTime(stoppedAt, now)}.`;
+  if (state === 'expiring' && expiresAt !== undefined)
+    return `${name} cannot be revoked. It expires at ${clockTime(expiresAt, now)}.`;
+  return state === 'live'
+    ? `${name}: its issuer has not confirmed a revocation.`
+    : `${name} was issued elsewhere.`;
+}
+
 function credentialsFact(node: TreeNode, now: number): Fact {
   const rows = (node.credentialRows ?? []).filter((row) => row.state === node.credentials);
   const lastExpiry = Math.max(0, ...rows.map((row) => row.expiresAt ?? 0));
+  const last = rows.find((row) => (row.expiresAt ?? 0) === lastExpiry);
   return {
     name: 'Credentials',
     words: credentialWords(node.credentials, lastExpiry, now),
-    evidence: rows.find((row) => row.evidence)?.evidence ?? null,
+    evidence: last ? credentialEvidence(last, node, now) : null,
   };
+}
+
+export function isContradicted({ contradiction, cessation }: TreeNode): boolean {
+  return contradiction !== undefined && cessation === 'unconfirmed';
 }
 
 function cessationEvidence(node: TreeNode, now: number): string {
@@ -68,6 +85,12 @@ function cessationEvidence(node: TreeNode, now: number): string {
       ? 'No run of it is open.'
       : `The agent reported at ${clockTime(node.returnedAt, now)} that its work had returned.`;
   }
+  if (node.contradiction) {
+    const { by, at, reason, heardAt } = node.contradiction;
+    return `Heard from at ${clockTime(heardAt, now)}, although ${by} had attested at ${clockTime(at, now)}: “${reason}”`;
+  }
+  if (node.distrustedSince !== undefined)
+    return `Its agent is quarantined, so its reports since ${clockTime(node.distrustedSince, now)} confirm nothing. Someone must check, and attest.`;
   if (node.level === 'observed')
     return 'A plain server cannot show that its work has ended, even after a cancel.';
   if (node.level === 'proxied') return 'A proxy cannot see the work end. Someone must check, and attest.';
@@ -77,10 +100,13 @@ function cessationEvidence(node: TreeNode, now: number): string {
 }
 
 export function nodeFacts(node: TreeNode, now: number): [Fact, Fact, Fact] {
+  const cessation = isContradicted(node)
+    ? phrase('Attestation contradicted', 'bad', '!')
+    : CESSATION_WORDS[node.cessation];
   return [
     cancellationFact(node, now),
     credentialsFact(node, now),
-    { name: 'Cessation', words: CESSATION_WORDS[node.cessation], evidence: cessationEvidence(node, now) },
+    { name: 'Cessation', words: cessation, evidence: cessationEvidence(node, now) },
   ];
 }
 

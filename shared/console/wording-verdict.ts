@@ -1,7 +1,11 @@
-import { unconfirmedNodes } from '../record/verdict.ts';
-import type { Counts, Operation } from './rows.ts';
+import { unconfirmedNodes, usableCredentials } from '../record/verdict.ts';
+import type { Counts, Effect, EffectState, Operation } from './rows.ts';
+import { countdown } from './wording-time.ts';
 import type { Phrase } from './wording.ts';
-import { formatCount, phrase, plural, VERDICT_WORDS } from './wording.ts';
+import { effectWords, formatCount, phrase, plural, VERDICT_WORDS } from './wording.ts';
+
+/** An operation, or all the work of one agent. */
+export type Judged = Pick<Operation, 'verdict' | 'active' | 'stopped'>;
 
 /** A sentence about `count` things, or nothing when there are none. */
 function about(count: number, one: string, many: string): string[] {
@@ -32,6 +36,21 @@ export function exposureReasons(stopped: Counts): string[] {
   ].flat();
 }
 
+/** The same for a whole tree: a stop on a part leaves alone the credentials that its finished rest holds. */
+export function openExposure({ verdict, active, stopped }: Judged): string[] {
+  const outside = about(
+    verdict === 'stopping' ? usableCredentials(active) : 0,
+    'credential outside the stop is still usable: stop the rest too',
+    'credentials outside the stop are still usable: stop the rest too',
+  );
+  return [...exposureReasons(stopped), ...outside];
+}
+
+/** Containment that rests on someone's word does not get the look of evidence. */
+export function restsOnWord(stopped: Counts): boolean {
+  return stopped.attested > 0 || stopped.credentialsAttested > 0;
+}
+
 export function effectsToReconcile(stopped: Counts): number {
   return stopped.effectsDone - stopped.effectsReconciled;
 }
@@ -45,32 +64,44 @@ function containedReasons(stopped: Counts): string[] {
           "task is stopped only on a person's word",
           "tasks are stopped only on a person's word",
         );
+  const vouched = about(
+    stopped.credentialsAttested,
+    "credential is closed only on a person's word",
+    "credentials are closed only on a person's word",
+  );
   const open = about(
     effectsToReconcile(stopped),
     'side effect already happened: accept or compensate it',
     'side effects already happened: accept or compensate them',
   );
-  return [...ended, ...open];
+  return [...ended, ...vouched, ...open];
 }
 
-/** Containment that rests on someone's word does not get the look of evidence. */
 export function verdictWords({ verdict, stopped }: Pick<Operation, 'verdict' | 'stopped'>): Phrase {
   const words = VERDICT_WORDS[verdict];
-  return words.tone === 'good' && stopped.attested > 0 ? phrase(words.label, 'attested') : words;
+  return words.tone === 'good' && restsOnWord(stopped) ? phrase(words.label, 'attested') : words;
 }
 
 /** Why the verdict is what it is, as whole sentences, the most pressing first. */
-export function verdictReasons({ verdict, stopped }: Pick<Operation, 'verdict' | 'stopped'>): string[] {
+export function verdictReasons(judged: Judged): string[] {
+  const { verdict, stopped } = judged;
+  const reopened = about(
+    stopped.contradicted,
+    'attested task was heard from again',
+    'attested tasks were heard from again',
+  );
   if (verdict === 'stop-queued')
     return ['The stop is saved on this device only. The work may be carrying on.'];
-  if (verdict === 'stopping') return exposureReasons(stopped);
+  if (verdict === 'stopping') return [...reopened, ...openExposure(judged)];
   if (verdict === 'contained') return containedReasons(stopped);
   if (verdict === 'reconciled') {
     return [...containedReasons(stopped), 'Every side effect that happened is accepted or compensated.'];
   }
   const held = verdict === 'held' ? ['New work is paused until the hold is released.'] : [];
   if (stopped.nodes === 0) return held;
-  return [...held, 'Only part of this operation is stopped.', ...exposureReasons(stopped)];
+  const open = exposureReasons(stopped);
+  const stoppedPart = open.length > 0 ? [...reopened, ...open] : ['That part is contained.'];
+  return [...held, 'Only part of this operation is stopped.', ...stoppedPart];
 }
 
 function part(count: number, label: string, tone: Phrase['tone']): Phrase[] {
@@ -93,15 +124,24 @@ function cancellationTally(stopped: Counts): Phrase[] {
   ];
 }
 
-/** The facts after a stop, each counted apart. */
-export function factTallies(stopped: Counts): { name: string; parts: Phrase[] }[] {
+/** The facts after a stop, each counted apart. `exposedMs`: until the last expiring credential expires. */
+export function factTallies(stopped: Counts, exposedMs = 0): { name: string; parts: Phrase[] }[] {
   const confirmed = `${formatCount(stopped.confirmed)} of ${formatCount(stopped.nodes)} confirmed`;
   const confirmedTone = unconfirmedNodes(stopped) > 0 ? 'warn' : stopped.attested > 0 ? 'quiet' : 'good';
   const credentials = [
-    part(stopped.credentialsLive + stopped.credentialsExpiring, 'still usable', 'warn'),
+    part(stopped.credentialsLive, 'not yet revoked', 'warn'),
+    part(
+      stopped.credentialsExpiring,
+      exposedMs > 0 ? `usable for ${countdown(exposedMs)} more` : 'still usable',
+      'warn',
+    ),
     part(stopped.credentialsUnmanaged, 'not managed here', 'warn'),
-    // The count includes credentials that were only attested.
-    part(stopped.credentialsClosed, 'closed', stopped.attested > 0 ? 'quiet' : 'good'),
+    part(stopped.credentialsAttested, 'attested', 'attested'),
+    part(
+      stopped.credentialsClosed - stopped.credentialsAttested,
+      'closed',
+      restsOnWord(stopped) ? 'quiet' : 'good',
+    ),
   ];
   const effects = [
     part(stopped.effectsPrevented, 'prevented', 'good'),
@@ -120,4 +160,21 @@ export function factTallies(stopped: Counts): { name: string; parts: Phrase[] }[
     },
     { name: 'Side effects', parts: orNone(effects, 'None known') },
   ];
+}
+
+/** What became of an effect. One that started and has no result may have happened, so it is unknown. */
+export const OUTCOMES = {
+  'awaiting-approval': 'pending',
+  queued: 'pending',
+  started: 'unknown',
+  unknown: 'unknown',
+  done: 'done',
+  failed: 'failed',
+  blocked: 'prevented',
+  rejected: 'prevented',
+} as const satisfies Record<EffectState, string>;
+
+export function outcomeWords(effect: Pick<Effect, 'state' | 'reconciliation'>, underStop: boolean): Phrase {
+  const words = effectWords(effect, underStop);
+  return OUTCOMES[effect.state] === 'prevented' ? { ...words, label: `Prevented: ${effect.state}` } : words;
 }

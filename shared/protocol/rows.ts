@@ -67,6 +67,7 @@ export const credentialRow = z.object({
   expiresAt: time.optional(),
   /** How it was closed, or why revoking it has not worked yet. */
   evidence: z.string().optional(),
+  evidenceAt: time.optional(),
 });
 export type CredentialRow = z.output<typeof credentialRow>;
 
@@ -99,6 +100,10 @@ export const nodeRow = z.object({
   /** When the last run reported that it had returned. */
   returnedAt: time.optional(),
   attestation: act.optional(),
+  /** An attestation that was disproved at `heardAt`, until the next one. */
+  contradiction: act.extend({ heardAt: time }).optional(),
+  /** After a quarantine: from when its agent's reports confirm nothing. */
+  distrustedSince: time.optional(),
   credentialRows: z.array(credentialRow).optional(),
   /** Still running although its parent's task has ended. */
   orphan: z.literal(true).optional(),

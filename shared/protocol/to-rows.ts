@@ -75,6 +75,8 @@ export function nodeRow(node: Node): NodeRow {
     lastHeardAt: node.runs.findLast(({ lapsed }) => lapsed)?.heardAt,
     returnedAt: node.returnedAt ?? undefined,
     attestation: node.attestation ?? undefined,
+    contradiction: node.contradiction ?? undefined,
+    distrustedSince: node.distrustedSince ?? undefined,
     credentialRows: credentialRows.length > 0 ? credentialRows : undefined,
     orphan: derive.isOrphan(node) || undefined,
     refusals: node.refusals ?? undefined,
@@ -90,6 +92,7 @@ function credentialRow(credential: Credential, cutOff: boolean): CredentialRow {
     state: derive.credentialState(credential, cutOff),
     expiresAt: credential.expiresAt ?? undefined,
     evidence: credential.evidence ?? undefined,
+    evidenceAt: credential.evidenceAt ?? undefined,
   };
 }
 

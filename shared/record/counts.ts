@@ -11,6 +11,8 @@ export function noCounts() {
     silent: 0,
     confirmed: 0,
     attested: 0,
+    /** Unconfirmed nodes that were heard from after an attestation. */
+    contradicted: 0,
     cancelRequested: 0,
     cancelAcknowledged: 0,
     cancelRefused: 0,
@@ -20,6 +22,8 @@ export function noCounts() {
     credentialsUnmanaged: 0,
     /** Denied, revoked, expired or attested. */
     credentialsClosed: 0,
+    /** Closed credentials that are so only on a person's word. */
+    credentialsAttested: 0,
     effectsAwaiting: 0,
     effectsQueued: 0,
     effectsStarted: 0,
@@ -60,11 +64,17 @@ const EFFECT_MARKS: Record<EffectState, Mark> = {
   rejected: 'effectsPrevented',
 };
 
-export function nodeMarks(state: TaskState, cancellation: Cancellation, cessation: Cessation): Mark[] {
+export function nodeMarks(
+  state: TaskState,
+  cancellation: Cancellation,
+  cessation: Cessation,
+  disproved: boolean,
+): Mark[] {
   const marks: Mark[] = ['nodes'];
   if (!hasEnded(state)) marks.push('unsettled');
   if (state === 'unknown') marks.push('silent');
   if (cessation === 'confirmed' || cessation === 'attested') marks.push(cessation);
+  else if (disproved) marks.push('contradicted');
   if (cancellation !== 'not-requested') marks.push(CANCELLATION_MARKS[cancellation]);
   return marks;
 }
@@ -77,6 +87,7 @@ export function credentialMarks(state: CredentialState): Mark[] {
   if (state === 'none') return [];
   if (state === 'live') return ['credentialsLive'];
   if (state === 'expiring') return ['credentialsExpiring'];
+  if (state === 'attested') return ['credentialsClosed', 'credentialsAttested'];
   return [state === 'unmanaged' ? 'credentialsUnmanaged' : 'credentialsClosed'];
 }
 

@@ -67,6 +67,8 @@ export interface Node extends Row {
   cancelAttempt: { at: number; tries: number; detail: string } | null;
   attestation: Act | null;
   /** From this time on, the agent's own reports confirm nothing. */
+  /** An attestation that was disproved, until the next one. */
+  contradiction: (Act & { heardAt: number }) | null;
   distrustedSince: number | null;
   refusals: Refusals | null;
   /** The positions of the entries that changed this node or what it owns. */
@@ -162,6 +164,7 @@ export interface Credential {
   readonly expiresAt: number | null;
   closed: Extract<CredentialState, 'revoked' | 'expired' | 'attested'> | null;
   evidence: string | null;
+  evidenceAt: number | null;
 }
 
 export interface Deadline {

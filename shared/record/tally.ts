@@ -13,6 +13,7 @@ import type { Credential, Effect, Node } from './state.ts';
 /** Keeps each subtree's totals current, at a cost that depends on depth alone. */
 
 export function tally(node: Node, marks: readonly Mark[], amount: number): void {
+  if (marks.length === 0) return;
   let underStop = false;
   for (let above: Node | null = node; above; above = above.parent) {
     underStop ||= above.stop !== null;
@@ -32,7 +33,12 @@ export function tallyStop(node: Node): void {
 export function marksOf(subject: Node | Effect | Credential): Mark[] {
   if (subject.kind === 'effect') return effectMarks(subject.state, isReconciled(subject));
   if (subject.kind === 'credential') return credentialMarks(credentialState(subject, true));
-  const marks = nodeMarks(taskState(subject), subject.cancellation, cessationEvidence(subject));
+  const marks = nodeMarks(
+    taskState(subject),
+    subject.cancellation,
+    cessationEvidence(subject),
+    subject.contradiction !== null,
+  );
   return isOrphan(subject) ? [...marks, 'orphans'] : marks;
 }
 

@@ -22,7 +22,13 @@ test('there is a reason exactly when work is not contained', async () => {
 });
 
 test('an attestation never has the look of a confirmation', () => {
-  const stopped = counts({ nodes: 3, confirmed: 2, attested: 1, credentialsClosed: 1 });
+  const stopped = counts({
+    nodes: 3,
+    confirmed: 2,
+    attested: 1,
+    credentialsClosed: 1,
+    credentialsAttested: 1,
+  });
   const attestation = { by: 'commander@example.com', at: 0, reason: 'Powered off' };
   const [, , fact] = nodeFacts(nodeRow('a', null, { cessation: 'attested', attestation }), 0);
   const phrases = [
@@ -32,6 +38,11 @@ test('an attestation never has the look of a confirmation', () => {
   ];
   expect(phrases.filter(({ tone, mark }) => tone === 'good' || mark === '✓')).toEqual([]);
   expect(fact.evidence).toContain('On the word of commander@example.com');
+});
+
+test('a verdict that rests on an attested credential alone is not shown as evidence', () => {
+  const stopped = counts({ nodes: 1, confirmed: 1, credentialsClosed: 1, credentialsAttested: 1 });
+  expect(verdictWords({ verdict: 'contained', stopped }).tone).toBe('attested');
 });
 
 test.each(['queued', 'sending'])('a stop that is %s is not in force', (state) => {
@@ -64,6 +75,9 @@ test('only what the source takes and the state allows is offered', () => {
   expect(kinds(operationOffers({ ...operation, verdict: 'finished' }, commander))).toEqual(['stop']);
   expect(operationOffers({ ...operation, verdict: 'stop-queued' }, commander)).toEqual([]);
   expect(operationOffers(operation, { can: ['approve'] })).toEqual([]);
+  const viewer = { can: [], canOwn: ['stop'], identity: { name: 'finance@example.com' } };
+  expect(kinds(operationOffers({ ...operation, owner: 'finance@example.com' }, viewer))).toEqual(['stop']);
+  expect(operationOffers({ ...operation, owner: 'legal@example.com' }, viewer)).toEqual([]);
 
   const confirmed = nodeRow('a', null, { stoppedAt: 1, cessation: 'confirmed' });
   expect(containmentOffers(confirmed, commander)).toEqual([]);

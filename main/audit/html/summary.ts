@@ -1,5 +1,10 @@
 import { phrase, plural } from '../../../shared/console/wording.ts';
-import { factTallies, verdictReasons, verdictWords } from '../../../shared/console/wording-verdict.ts';
+import {
+  factTallies,
+  restsOnWord,
+  verdictReasons,
+  verdictWords,
+} from '../../../shared/console/wording-verdict.ts';
 import type { Stop } from '../../../shared/protocol/rows.ts';
 import type { Overview } from '../overview.ts';
 import { elapsed, utc } from '../report-words.ts';
@@ -71,7 +76,7 @@ function timeTiles(overview: Overview, stop: Stop): Markup[] {
     .flatMap((each) => each.refusedSinceStop)
     .reduce((sum, { count }) => sum + count, 0);
   const caveats = [
-    stopped.attested > 0 && ' Partly on attestation.',
+    restsOnWord(stopped) && ' Partly on attestation.',
     overview.plainTasks > 0 && ' Plain servers are not counted.',
   ];
   return [

@@ -1,7 +1,7 @@
 import type { Effect, TreeNode } from '../../../shared/console/rows.ts';
 import { CONCERNS, effectConcern, taskConcern } from '../../../shared/console/wording-concern.ts';
 import { taskWords } from '../../../shared/console/wording-node.ts';
-import { verdictWords } from '../../../shared/console/wording-verdict.ts';
+import { OUTCOMES, outcomeWords, verdictWords } from '../../../shared/console/wording-verdict.ts';
 import * as words from '../../../shared/console/wording.ts';
 import { LIMIT_NAMES } from '../../../shared/record/limits.ts';
 import {
@@ -13,7 +13,7 @@ import {
 import { openItemsOf } from '../open-items.ts';
 import type { Overview } from '../overview.ts';
 import type { OperationFindings, Receipt } from '../report-file.ts';
-import { elapsed, OUTCOMES, utc } from '../report-words.ts';
+import { elapsed, utc } from '../report-words.ts';
 import { aside, badge, code, markup, NOT_SIGNED, serverWord, table, time } from './markup.ts';
 import type { Markup, Part } from './markup.ts';
 
@@ -145,16 +145,14 @@ export function sideEffects({ effects, tasks, plainTasks }: Overview): Markup {
         effect.agent,
         aside(effect.startedAt === undefined ? 'Never started' : ['Started ', time(effect.startedAt)]),
       ],
-      [badge(outcomeWords(effect, underStop(effect))), aside(effect.detail)],
+      [
+        badge(outcomeWords({ state: effect.state }, underStop(effect) && effect.state !== 'done')),
+        aside(effect.detail),
+      ],
       effect.state === 'done' && (underStop(effect) || effect.reconciliation)
         ? [badge(words.effectWords(effect, true)), aside(reconciliationEvidence(effect))]
         : '–',
     ],
     empty: 'None was declared.',
   })}`;
-}
-
-function outcomeWords({ state }: Effect, underStop: boolean): words.Phrase {
-  const said = words.effectWords({ state }, underStop && state !== 'done');
-  return OUTCOMES[state] === 'prevented' ? { ...said, label: `Prevented: ${state}` } : said;
 }

@@ -48,7 +48,10 @@ export function applyControl(operation: Operation, event: ControlEvent, at: numb
       operation.retries += 1;
       return [node];
     case 'contradicted':
-      retally(node, () => (node.attestation = null));
+      retally(node, () => {
+        if (node.attestation) node.contradiction = { ...node.attestation, heardAt: at };
+        node.attestation = null;
+      });
       operation.toCancel.add(node);
       return [node];
   }
@@ -68,11 +71,12 @@ function release(operation: Operation, placed: Hold): Change[] {
 }
 
 function attest(operation: Operation, node: Node, act: Act, credentialsToo: boolean): Change[] {
-  retally(node, () => (node.attestation = act));
+  retally(node, () => Object.assign(node, { attestation: act, contradiction: null }));
   // A parked task has confirmed by itself, and its cancel is still worth delivering.
   if (cessationEvidence(node) === 'attested') operation.toCancel.delete(node);
   for (const credential of credentialsToo ? node.credentials : []) {
     if (credential.closed || credential.type === 'gateway') continue;
+    credential.evidenceAt = act.at;
     closeCredential(operation, credential, 'attested', `${act.by}: ${act.reason}`);
   }
   return [node];

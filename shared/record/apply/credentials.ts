@@ -4,9 +4,10 @@ import { appended, find } from '../state.ts';
 import type { Change, Credential, Operation } from '../state.ts';
 import { marksOf, retally, tally } from '../tally.ts';
 
-export function applyCredential(operation: Operation, event: CredentialEvent): Change[] {
+export function applyCredential(operation: Operation, event: CredentialEvent, at: number): Change[] {
   if (event.type === 'credential-issued') return [issue(operation, event).node];
   const credential = find(operation.credentials, event.credential);
+  credential.evidenceAt = at;
   if (event.type === 'revocation-failed') credential.evidence = event.evidence;
   else closeCredential(operation, credential, event.state, event.evidence);
   return [credential.node];
@@ -22,6 +23,7 @@ function issue(operation: Operation, event: CredentialIssued): Credential {
     expiresAt: event.expiresAt ?? null,
     closed: null,
     evidence: null,
+    evidenceAt: null,
   };
   operation.credentials.set(credential.id, credential);
   credential.node.credentials = appended(credential.node.credentials, credential);

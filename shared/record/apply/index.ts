@@ -72,7 +72,7 @@ function dispatch(operation: Operation, event: OperationEvent, at: number): Chan
     case 'credential-issued':
     case 'credential-closed':
     case 'revocation-failed':
-      return applyCredential(operation, event);
+      return applyCredential(operation, event, at);
     default:
       return applyControl(operation, event, at);
   }

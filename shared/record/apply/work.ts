@@ -51,6 +51,7 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
     cancellation: 'not-requested',
     cancelAttempt: null,
     attestation: null,
+    contradiction: null,
     distrustedSince: null,
     refusals: null,
     history: NONE,
