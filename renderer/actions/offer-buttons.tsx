@@ -8,25 +8,38 @@ import { Button } from '../ui/button.tsx';
 interface Props extends Omit<Prompt, 'offer'> {
   offers: Offer[];
   names?: Partial<Record<Offer['kind'], string>>;
-  /** The main controls of a screen, where a stop is red. */
+  /** The main controls of a screen, where a stop is red. The palette lists them too. */
   prominent?: boolean;
 }
 
 export function OfferButtons({ offers, names, prominent, operationId, subject }: Props): ReactNode {
   const session = useSession();
+
+  /** A retry only repeats what a person has already ordered, so it asks nothing. */
+  function choose(offer: Offer): void {
+    if (offer.kind !== 'retry') return session.setPrompt({ offer, operationId, subject });
+    session
+      .act(crypto.randomUUID(), { kind: 'retry', nodeId: offer.nodeId })
+      .catch((error: Error) => session.say({ title: 'The retry was not saved', body: error.message }));
+  }
+
   if (offers.length === 0) return null;
   return (
     <div className={prominent ? 'row fixed' : 'row wrap'}>
-      {offers.map((offer) => (
-        <Button
-          key={offer.kind}
-          compact={!prominent}
-          look={prominent && offer.kind === 'stop' ? 'halt' : undefined}
-          onPress={() => session.setPrompt({ offer, operationId, subject })}
-        >
-          {names?.[offer.kind] ?? ACTION_NAMES[offer.kind]}…
-        </Button>
-      ))}
+      {offers.map((offer) => {
+        const name = `${names?.[offer.kind] ?? ACTION_NAMES[offer.kind]}${offer.kind === 'retry' ? '' : '…'}`;
+        return (
+          <Button
+            key={offer.kind}
+            compact={!prominent}
+            command={prominent ? name : undefined}
+            look={prominent && offer.kind === 'stop' ? 'halt' : undefined}
+            onPress={() => choose(offer)}
+          >
+            {name}
+          </Button>
+        );
+      })}
     </div>
   );
 }

@@ -6,21 +6,19 @@ import { ACTION_NAMES } from '../../shared/console/wording.ts';
 import { useConsole, useSession, useTree } from '../store/hooks.ts';
 import type { Prompt } from '../store/session.ts';
 import { Arguments } from '../ui/arguments.tsx';
-import { Field, FormDialog } from '../ui/dialog.tsx';
+import { FormDialog, Labelled } from '../ui/dialog.tsx';
 import { Section } from '../ui/section.tsx';
-import { Block, Inline } from '../ui/text.tsx';
+import { Block } from '../ui/text.tsx';
+import { AttestDialog } from './attest-dialog.tsx';
+import { LONGEST_REASON, ReasonField, titled } from './dialog-parts.tsx';
 import { OfflineNote } from './offline-note.tsx';
+import { QuarantineDialog } from './quarantine-dialog.tsx';
 import { StopDialog } from './stop-dialog.tsx';
 
-type SimpleKind = Exclude<Offer['kind'], 'stop'>;
-
-const CONSEQUENCES: Record<SimpleKind, string> = {
+const CONSEQUENCES = {
   hold: 'New work at and below this task is refused until you release the hold. Work that is running carries on.',
   release: 'New work at and below this task can start again, unless another hold covers it.',
-  attest:
-    'You state, in your own name, that this task’s work has ended. It will read as attested, never as confirmed.',
-  quarantine:
-    'This disables the agent’s key and permanently stops everything that it holds, in every operation.',
+  note: 'A note joins the signed record in your name, and cannot be changed. No agent sees it.',
   block: 'This side effect will never run. The rest of the operation carries on.',
   resolve:
     'Nobody reported how this side effect ended. Check the system that it acted on, and record what you found.',
@@ -28,24 +26,12 @@ const CONSEQUENCES: Record<SimpleKind, string> = {
   compensate:
     'This opens a linked operation that runs the compensation below. The side effect stays listed as done.',
 };
+type SimpleKind = keyof typeof CONSEQUENCES;
 
 function actionOf(offer: Offer, field: (name: string) => string): ActionInput {
-  const reason = field('reason');
-  switch (offer.kind) {
-    case 'attest':
-      return { kind: 'attest', nodeId: offer.nodeId, reason, credentials: field('credentials') !== '' };
-    case 'quarantine':
-      return { ...offer, reason, since: field('since') ? new Date(field('since')).getTime() : undefined };
-    case 'resolve':
-      return {
-        kind: 'resolve',
-        effectId: offer.effectId,
-        reason,
-        outcome: field('outcome') === 'done' ? 'done' : 'failed',
-      };
-    default:
-      return { ...offer, reason } as ActionInput;
-  }
+  if (offer.kind === 'note') return { kind: 'note', nodeId: offer.nodeId, text: field('note') };
+  const outcome = offer.kind === 'resolve' && { outcome: field('outcome') };
+  return { ...offer, reason: field('reason'), ...outcome } as ActionInput;
 }
 
 function EffectPreview({ effectId, undoing }: { effectId: string; undoing: boolean }): ReactNode {
@@ -61,62 +47,48 @@ function EffectPreview({ effectId, undoing }: { effectId: string; undoing: boole
   );
 }
 
-function ExtraFields({ kind }: { kind: SimpleKind }): ReactNode {
-  if (kind === 'attest') {
+function Fields({ kind }: { kind: SimpleKind }): ReactNode {
+  if (kind === 'note') {
     return (
-      <label className="choice">
-        <input type="checkbox" name="credentials" />
-        Its credentials can no longer be used either
-      </label>
-    );
-  }
-  if (kind === 'quarantine') {
-    return (
-      <Field
-        label="Compromised since"
-        name="since"
-        type="datetime-local"
-        hint="From then on, its own reports confirm nothing. Leave it empty for now."
-      />
+      <Labelled label="Note">
+        <textarea className="input" name="note" rows={4} required maxLength={LONGEST_REASON} />
+      </Labelled>
     );
   }
   return (
-    kind === 'resolve' && (
-      <div role="radiogroup" aria-label="Outcome">
-        <label className="choice">
-          <input type="radio" name="outcome" value="done" required />
-          It happened
-        </label>
-        <label className="choice">
-          <input type="radio" name="outcome" value="failed" />
-          It did not happen
-        </label>
-      </div>
-    )
+    <>
+      {kind === 'resolve' && (
+        <div role="radiogroup" aria-label="Outcome">
+          <label className="choice">
+            <input type="radio" name="outcome" value="done" required />
+            It happened
+          </label>
+          <label className="choice">
+            <input type="radio" name="outcome" value="failed" />
+            It did not happen
+          </label>
+        </div>
+      )}
+      <ReasonField />
+    </>
   );
 }
 
 function ReasonDialog({ prompt, kind }: { prompt: Prompt; kind: SimpleKind }): ReactNode {
   const session = useSession();
   const [actionId] = useState(() => crypto.randomUUID());
-  const sourceId = useConsole((state) => state.operations.get(prompt.operationId)?.sourceId);
-  const { offer, subject } = prompt;
+  const { offer, subject, operationId = '' } = prompt;
+  const sourceId = useConsole((state) => state.operations.get(operationId)?.sourceId);
   return (
     <FormDialog
-      title={
-        <>
-          {ACTION_NAMES[kind]} “<Inline text={offer.kind === 'quarantine' ? offer.agent : subject} />”
-        </>
-      }
+      title={titled(kind === 'note' ? 'Note on' : ACTION_NAMES[kind], subject)}
       confirm={ACTION_NAMES[kind]}
-      look={kind === 'quarantine' ? 'halt' : 'primary'}
       submit={(field) => session.act(actionId, actionOf(offer, field))}
       onClose={() => session.setPrompt(null)}
     >
       <p>{CONSEQUENCES[kind]}</p>
       {'effectId' in offer && <EffectPreview effectId={offer.effectId} undoing={kind === 'compensate'} />}
-      <Field label="Reason, for the record" name="reason" required maxLength={4000} />
-      <ExtraFields kind={kind} />
+      <Fields kind={kind} />
       <OfflineNote sourceId={sourceId}>
         This is saved on this device, and is not in force until it is sent.
       </OfflineNote>
@@ -126,12 +98,23 @@ function ReasonDialog({ prompt, kind }: { prompt: Prompt; kind: SimpleKind }): R
 
 /** Confirms the action that the person chose, on whichever screen. */
 export function PromptDialog(): ReactNode {
+  const session = useSession();
   const prompt = useConsole((state) => state.prompt);
+  const tree = useConsole((state) => state.tree);
   if (!prompt) return null;
   const { offer } = prompt;
-  return offer.kind === 'stop' ? (
-    <StopDialog prompt={prompt} nodeId={offer.nodeId} />
-  ) : (
-    <ReasonDialog prompt={prompt} kind={offer.kind} />
-  );
+  switch (offer.kind) {
+    case 'stop':
+      return <StopDialog prompt={prompt} nodeId={offer.nodeId} />;
+    case 'quarantine':
+      return <QuarantineDialog sourceId={offer.sourceId} agent={offer.agent} />;
+    case 'attest': {
+      const task = tree?.tasks.get(offer.nodeId);
+      return task && <AttestDialog nodes={[task.row]} onClose={() => session.setPrompt(null)} />;
+    }
+    case 'retry':
+      return null;
+    default:
+      return <ReasonDialog prompt={prompt} kind={offer.kind} />;
+  }
 }

@@ -1,0 +1,181 @@
+import type { ReactNode } from 'react';
+import { useState } from 'react';
+import { ask } from '../../shared/console/caller.ts';
+import type { AskBody } from '../../shared/console/contract.ts';
+import type { Source } from '../../shared/console/rows.ts';
+import { formatCount } from '../../shared/console/wording.ts';
+import { timeOfInput } from '../actions/since-field.tsx';
+import { useConsole, useSession } from '../store/hooks.ts';
+import type { Route } from '../store/route.ts';
+import { Button } from '../ui/button.tsx';
+import { Empty } from '../ui/empty.tsx';
+import { ChoiceFilter, TextFilter } from '../ui/filters.tsx';
+import { useLoaded } from '../ui/loaded.ts';
+import type { Option } from '../ui/select.tsx';
+import { Select } from '../ui/select.tsx';
+import { Inline } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+import { EntryTable, isNamedLog, LOG_NAMES } from './entry-table.tsx';
+import { ExportButton } from './export-report.tsx';
+
+const PAGE = 200;
+const LONGEST_SEARCH = 256;
+const LAST_MS_OF_MINUTE = 59_999;
+
+function searchOf({ text, log, from, to }: NonNullable<Route['query']>): AskBody<'audit'> {
+  const until = timeOfInput(to);
+  return {
+    text: text?.trim().slice(0, LONGEST_SEARCH) || undefined,
+    stream: log || undefined,
+    since: timeOfInput(from),
+    until: until && until + LAST_MS_OF_MINUTE,
+  };
+}
+
+/** A page holds still while it is read, and says when that was. */
+function Results({ source, search }: { source: Source; search: AskBody<'audit'> }): ReactNode {
+  const session = useSession();
+  const asked = JSON.stringify([source.id, search]);
+  const [paging, setPaging] = useState({ asked, cursors: [] as number[] });
+  const cursors = paging.asked === asked ? paging.cursors : [];
+  const before = cursors.at(-1);
+  const { value, error, loading, reload } = useLoaded(
+    `${asked} ${before} ${source.health === 'live'}`,
+    async () => ({
+      entries: await ask(session.call, source.id, 'audit', { body: { ...search, before, limit: PAGE + 1 } }),
+      readAt: Date.now(),
+    }),
+  );
+  if (error !== null) {
+    return (
+      <Empty title="The record could not be read" action={<Button onPress={reload}>Try again</Button>}>
+        It is kept by the authority, not on this device. <Inline text={error} />
+      </Empty>
+    );
+  }
+  if (!value) return <Empty title="Reading the record">The authority is searching its logs.</Empty>;
+  const entries = value.entries.slice(0, PAGE);
+  const last = value.entries.length > PAGE ? entries.at(-1) : undefined;
+  const first = cursors.length * PAGE;
+  return (
+    <>
+      {entries.length === 0 ? (
+        <Empty title="No entries match">
+          The search covers names, ids, reasons and notes, but not arguments.
+        </Empty>
+      ) : (
+        <EntryTable key={before} label="Audit entries" entries={entries} />
+      )}
+      <div className="filters audit-pages">
+        <p className="muted grow" role="status">
+          {loading ? (
+            'Searching…'
+          ) : (
+            <>
+              {entries.length > 0 &&
+                `Entries ${formatCount(first + 1)} to ${formatCount(first + entries.length)}, newest first. `}
+              Read at <Time at={value.readAt} />.
+            </>
+          )}
+        </p>
+        <Button compact hotkey="r" onPress={reload}>
+          Read again
+        </Button>
+        <Button
+          compact
+          disabled={loading || cursors.length === 0}
+          onPress={() => setPaging({ asked, cursors: cursors.slice(0, -1) })}
+        >
+          Newer
+        </Button>
+        <Button
+          compact
+          disabled={loading || !last}
+          onPress={() => last && setPaging({ asked, cursors: [...cursors, last.position] })}
+        >
+          Older
+        </Button>
+      </div>
+    </>
+  );
+}
+
+function Filters({
+  route,
+  source,
+  authorities,
+}: {
+  route: Route;
+  source: Source;
+  authorities: Source[];
+}): ReactNode {
+  const session = useSession();
+  const operations = useConsole((state) => state.operations);
+  const change = (to: Route['query']): void =>
+    session.navigate({ ...route, query: { ...route.query, ...to } }, 'replace');
+  const logs = [...operations.values()]
+    .filter(({ sourceId }) => sourceId === source.id)
+    .sort((one, other) => other.openedAt - one.openedAt)
+    .map(({ id, title }): Option => [id, title || id]);
+  return (
+    <div className="filters audit-filters">
+      <TextFilter label="Search the record" />
+      {authorities.length > 1 && (
+        <Select
+          aria-label="Authority"
+          options={authorities.map(({ id, name }) => [id, name])}
+          value={source.id}
+          onChange={(event) => change({ source: event.target.value, log: '' })}
+        />
+      )}
+      <ChoiceFilter name="log" options={[...Object.entries(LOG_NAMES), ...logs]} />
+      {Object.entries({ from: 'From', to: 'To' }).map(([name, label]) => (
+        <label key={name} className="row fixed">
+          <span className="muted">{label}</span>
+          <input
+            type="datetime-local"
+            className="input"
+            value={route.query?.[name] ?? ''}
+            onChange={(event) => change({ [name]: event.target.value })}
+          />
+        </label>
+      ))}
+    </div>
+  );
+}
+
+function ExportLog({ sourceId, log }: { sourceId: string; log: string }): ReactNode {
+  const title = useConsole((state) => state.operations.get(log)?.title);
+  return isNamedLog(log) ? (
+    <ExportButton sourceId={sourceId} name={LOG_NAMES[log]} subject={{ sourceId, log }} />
+  ) : (
+    <ExportButton sourceId={sourceId} name={title ?? log} subject={{ operation: log }} />
+  );
+}
+
+export function AuditScreen({ route }: { route: Route }): ReactNode {
+  const authorities = useConsole((state) => state.sources).filter(({ kind }) => kind === 'authority');
+  const { query = {} } = route;
+  const source = authorities.find(({ id }) => id === query.source) ?? authorities[0];
+  return (
+    <div className="screen">
+      <header className="screen-header">
+        <h1>Audit</h1>
+        <span className="muted line grow">
+          What was asked, who answered and when.{source && !query.log && ' Choose a log to export it.'}
+        </span>
+        {source && query.log && <ExportLog sourceId={source.id} log={query.log} />}
+      </header>
+      {source ? (
+        <>
+          <Filters route={route} source={source} authorities={authorities} />
+          <Results source={source} search={searchOf(query)} />
+        </>
+      ) : (
+        <Empty title="No authority">
+          Only an authority keeps a signed record. What this console did on plain servers is in the outbox.
+        </Empty>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,152 @@
+import type { ReactNode } from 'react';
+import { useState } from 'react';
+import { effectOffers, hasCeased } from '../../shared/console/available-actions.ts';
+import type { TreeNode } from '../../shared/console/rows.ts';
+import { nodeFacts } from '../../shared/console/wording-node.ts';
+import { outcomeWords } from '../../shared/console/wording-verdict.ts';
+import type { Phrase } from '../../shared/console/wording.ts';
+import {
+  CANCELLATION_WORDS,
+  CESSATION_WORDS,
+  CREDENTIAL_WORDS,
+  formatCount,
+} from '../../shared/console/wording.ts';
+import { OfferButtons } from '../actions/offer-buttons.tsx';
+import { useNow, useSource } from '../store/hooks.ts';
+import type { Route } from '../store/route.ts';
+import { hrefOf } from '../store/route.ts';
+import type { Task, TreeModel } from '../tree/model.ts';
+import { rankedEffects } from '../tree/scene.ts';
+import { Button } from '../ui/button.tsx';
+import { Status } from '../ui/status.tsx';
+import type { Column } from '../ui/table.tsx';
+import { Table } from '../ui/table.tsx';
+import { Line } from '../ui/text.tsx';
+import { containmentNames, useContainmentOffers } from './containment.tsx';
+import type { Triage } from './triage.ts';
+import { spread } from './triage.ts';
+
+/** One task, or the settled rest summed up. */
+type Row = Task | Task[];
+
+const FACTS: [title: string, wordsOf: (node: TreeNode) => Phrase][] = [
+  ['Cancellation', (node) => CANCELLATION_WORDS[node.cancellation]],
+  ['Credentials', (node) => CREDENTIAL_WORDS[node.credentials]],
+  ['Cessation', (node) => CESSATION_WORDS[node.cessation]],
+];
+
+function Fact({ node, index }: { node: TreeNode; index: number }): ReactNode {
+  const fact = nodeFacts(node, useNow(node.sourceId))[index];
+  return fact && <Status words={fact.words} />;
+}
+
+function Spread({ tasks, wordsOf }: { tasks: Task[]; wordsOf: (node: TreeNode) => Phrase }): ReactNode {
+  return (
+    <div className="stack tight">
+      {spread(tasks, wordsOf).map(([words, count]) => (
+        <Status
+          key={words.label}
+          words={{ ...words, label: `${formatCount(count)} ${words.label.toLowerCase()}` }}
+        />
+      ))}
+    </div>
+  );
+}
+
+function Effects({ tree, task }: { tree: TreeModel; task: Task }): ReactNode {
+  const [first, ...rest] = rankedEffects(tree, task);
+  if (!first) return <span className="muted">{task.row.level === 'observed' ? 'Not visible' : 'None'}</span>;
+  return (
+    <>
+      <Status words={outcomeWords(first, true)} />
+      <Line
+        className="muted small"
+        text={rest.length > 0 ? `${first.action} and ${formatCount(rest.length)} more` : first.action}
+      />
+    </>
+  );
+}
+
+function SettledEffects({ tree, tasks }: { tree: TreeModel; tasks: Task[] }): ReactNode {
+  const count = tasks.reduce((sum, task) => sum + tree.effectsOf(task).length, 0);
+  return <span className="muted">{count > 0 ? `${formatCount(count)} settled` : 'None'}</span>;
+}
+
+/** The one next step. The inspector has the rest, and the authority retries a cancel by itself. */
+function NextStep({ tree, task }: { tree: TreeModel; task: Task }): ReactNode {
+  const { row } = task;
+  const source = useSource(row.sourceId);
+  const [effect] = rankedEffects(tree, task);
+  const own = useContainmentOffers(row).filter(({ kind }) => kind !== 'retry' || hasCeased(row));
+  const ofEffect = own.length === 0 && effect;
+  return (
+    <OfferButtons
+      offers={(ofEffect ? effectOffers(effect, true, source) : own).slice(0, 1)}
+      names={{ ...containmentNames(row), attest: 'Attest' }}
+      operationId={row.operationId}
+      subject={ofEffect ? effect.action : `${row.agent}: ${row.title}`}
+    />
+  );
+}
+
+interface Props extends Triage {
+  tree: TreeModel;
+  route: Route;
+  selectedId: string;
+}
+
+export function AttentionTable({ tree, listed, rest, route, selectedId }: Props): ReactNode {
+  const [unfolded, setUnfolded] = useState(false);
+  const columns: Column<Row>[] = [
+    {
+      title: 'Needs attention first',
+      width: 'var(--name-column)',
+      cell: (row) =>
+        Array.isArray(row) ? (
+          <Button compact look="plain" aria-expanded={unfolded} onPress={() => setUnfolded(!unfolded)}>
+            <span aria-hidden>{unfolded ? '▾' : '▸'}</span>
+            {formatCount(row.length)} {listed.length > 0 ? 'more' : 'tasks'}
+          </Button>
+        ) : (
+          <a
+            className="row-link row"
+            href={hrefOf({ ...route, nodeId: row.row.id })}
+            aria-current={row.row.id === selectedId}
+          >
+            <Line className="strong agent-name" text={row.row.agent} />
+            <Line
+              className="muted grow"
+              text={row.row.level === 'observed' ? `plain A2A · ${row.row.title}` : row.row.title}
+            />
+          </a>
+        ),
+    },
+    ...FACTS.map(([title, wordsOf], index): Column<Row> => ({
+      title,
+      cell: (row) =>
+        Array.isArray(row) ? <Spread tasks={row} wordsOf={wordsOf} /> : <Fact node={row.row} index={index} />,
+    })),
+    {
+      title: 'Side effects',
+      cell: (row) =>
+        Array.isArray(row) ? <SettledEffects tree={tree} tasks={row} /> : <Effects tree={tree} task={row} />,
+    },
+    {
+      title: 'Next step',
+      untitled: true,
+      width: 'var(--step-column)',
+      cell: (row) => !Array.isArray(row) && <NextStep tree={tree} task={row} />,
+    },
+  ];
+  const rows: Row[] = rest.length === 0 ? listed : [...listed, rest, ...(unfolded ? rest : [])];
+  return (
+    <div className="attention">
+      <Table
+        label="Stopped tasks"
+        columns={columns}
+        rows={rows}
+        keyOf={(row) => (Array.isArray(row) ? 'rest' : row.row.id)}
+      />
+    </div>
+  );
+}

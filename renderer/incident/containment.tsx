@@ -1,0 +1,61 @@
+import type { ReactNode } from 'react';
+import type { Offer } from '../../shared/console/available-actions.ts';
+import { cancelHasFailed, containmentOffers, hasCeased } from '../../shared/console/available-actions.ts';
+import type { TreeNode } from '../../shared/console/rows.ts';
+import { taskConcern } from '../../shared/console/wording-concern.ts';
+import { isContradicted, nodeFacts } from '../../shared/console/wording-node.ts';
+import { OfferButtons } from '../actions/offer-buttons.tsx';
+import { useConsole, useNow, useSource } from '../store/hooks.ts';
+import { Status } from '../ui/status.tsx';
+import { Block } from '../ui/text.tsx';
+import './incident.css';
+
+export function useContainmentOffers(node: TreeNode): Offer[] {
+  const owner = useConsole((state) => state.operations.get(node.operationId)?.owner ?? null);
+  return containmentOffers(node, useSource(node.sourceId), { owner });
+}
+
+/** On a task that is already under a stop, another stop only sends a cancel request. */
+export function containmentNames(node: TreeNode): Partial<Record<Offer['kind'], string>> {
+  return {
+    stop: node.cancellation === 'not-requested' ? 'Review and cancel' : 'Cancel again',
+    retry: cancelHasFailed(node) ? 'Retry cancel' : 'Retry revocation',
+    attest: hasCeased(node) ? 'Attest credentials' : 'Attest stopped',
+  };
+}
+
+function toneOf(node: TreeNode): string {
+  const concern = taskConcern(node);
+  if (concern === 'exposed') return isContradicted(node) ? 'bad' : 'warn';
+  return concern === 'attested' ? 'attested' : 'quiet';
+}
+
+/** The three facts about a stopped task, each with what it rests on. */
+export function Containment({ node }: { node: TreeNode }): ReactNode {
+  const now = useNow(node.sourceId);
+  return (
+    <div className={`callout containment tone-${toneOf(node)}`}>
+      <dl>
+        {nodeFacts(node, now).map(({ name, words, evidence }) => (
+          <div key={name} className="fact">
+            <dt>{name}</dt>
+            <dd className="strong">
+              <Status words={words} />
+            </dd>
+            {evidence !== null && (
+              <dd className="evidence muted small">
+                <Block text={evidence} />
+              </dd>
+            )}
+          </div>
+        ))}
+      </dl>
+      <OfferButtons
+        offers={useContainmentOffers(node)}
+        names={containmentNames(node)}
+        operationId={node.operationId}
+        subject={`${node.agent}: ${node.title}`}
+      />
+    </div>
+  );
+}

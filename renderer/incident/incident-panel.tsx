@@ -1,0 +1,102 @@
+import type { ReactNode } from 'react';
+import { useState } from 'react';
+import { isExposed, retryOffers } from '../../shared/console/available-actions.ts';
+import type { Operation } from '../../shared/console/rows.ts';
+import { effectsToReconcile } from '../../shared/console/wording-verdict.ts';
+import { formatCount } from '../../shared/console/wording.ts';
+import { AttestDialog } from '../actions/attest-dialog.tsx';
+import { OfferButtons } from '../actions/offer-buttons.tsx';
+import { useConsole, usePast, useSource, useTree } from '../store/hooks.ts';
+import type { Route } from '../store/route.ts';
+import { hrefOf } from '../store/route.ts';
+import type { Task } from '../tree/model.ts';
+import { Button } from '../ui/button.tsx';
+import { DialogButton } from '../ui/dialog-button.tsx';
+import { AttentionTable } from './attention-table.tsx';
+import { EffectLedger } from './effect-ledger.tsx';
+import { IncidentLog, Notes } from './incident-log.tsx';
+import { triage } from './triage.ts';
+import './incident.css';
+
+type View = 'Tasks' | 'Side effects' | 'Timeline' | 'Notes';
+
+/** Each view, with the count that makes it worth opening. A plain server has only tasks. */
+function viewsOf({ level, stopped, notes = [] }: Operation): [View, string][] {
+  if (level === 'observed') return [['Tasks', '']];
+  const open = effectsToReconcile(stopped) + stopped.effectsStarted + stopped.effectsUnknown;
+  return [
+    ['Tasks', ''],
+    ['Side effects', open > 0 ? `${formatCount(open)} open` : ''],
+    ['Timeline', ''],
+    ['Notes', notes.length > 0 ? formatCount(notes.length) : ''],
+  ];
+}
+
+function BulkTools({ operation, listed }: { operation: Operation; listed: Task[] }): ReactNode {
+  const source = useSource(operation.sourceId);
+  const sources = useConsole((state) => state.sources);
+  const attesting = new Set(sources.filter(({ can }) => can.includes('attest')).map(({ id }) => id));
+  const open = listed.map(({ row }) => row).filter((row) => isExposed(row) && attesting.has(row.sourceId));
+  return (
+    <>
+      <OfferButtons
+        offers={retryOffers(operation, source)}
+        names={{ retry: 'Retry all' }}
+        subject={operation.title}
+      />
+      {open.length > 1 && (
+        <DialogButton
+          compact
+          command="Attest several tasks…"
+          dialog={(close) => <AttestDialog nodes={open} onClose={close} />}
+        >
+          Attest several…
+        </DialogButton>
+      )}
+    </>
+  );
+}
+
+interface Props {
+  operation: Operation;
+  route: Route;
+  selectedId: string;
+}
+
+/** What a stop has and has not achieved, and what people have done about it. */
+export function IncidentPanel({ operation, route, selectedId }: Props): ReactNode {
+  const tree = useTree();
+  const past = usePast();
+  const [view, setView] = useState<View>('Tasks');
+  if (!tree) return null;
+  const tasks = triage(tree);
+  const search = { screen: 'audit', query: { source: operation.sourceId, log: operation.id } } as const;
+  return (
+    <section className="incident-panel" aria-label="Incident">
+      <div className="row incident-views">
+        {viewsOf(operation).map(([name, count]) => (
+          <Button
+            key={name}
+            look="plain"
+            command={`Show the incident’s ${name.toLowerCase()}`}
+            aria-pressed={name === view}
+            onPress={() => setView(name)}
+          >
+            {name} {count && <span className="tag">{count}</span>}
+          </Button>
+        ))}
+        <span className="grow" />
+        {view === 'Tasks' && !past && <BulkTools operation={operation} listed={tasks.listed} />}
+        {(view === 'Timeline' || view === 'Notes') && (
+          <a className="link small" href={hrefOf(search)}>
+            Search the whole record
+          </a>
+        )}
+      </div>
+      {view === 'Tasks' && <AttentionTable {...tasks} tree={tree} route={route} selectedId={selectedId} />}
+      {view === 'Side effects' && <EffectLedger tree={tree} route={route} />}
+      {view === 'Timeline' && <IncidentLog operation={operation} />}
+      {view === 'Notes' && <Notes operation={operation} />}
+    </section>
+  );
+}

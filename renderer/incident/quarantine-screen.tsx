@@ -1,0 +1,185 @@
+import type { ReactNode } from 'react';
+import { useState } from 'react';
+import type { Agent, Exposure, Operation, OutboxRow, TreeNode, Verdict } from '../../shared/console/rows.ts';
+import { verdictReasons, verdictWords } from '../../shared/console/wording-verdict.ts';
+import { isUnsent, outboxWords, phrase, plural } from '../../shared/console/wording.ts';
+import { AttestDialog } from '../actions/attest-dialog.tsx';
+import { ExportButton } from '../audit/export-report.tsx';
+import { useConsole, useSession, useSource } from '../store/hooks.ts';
+import type { Route } from '../store/route.ts';
+import { hrefOf } from '../store/route.ts';
+import { Failure, useAttempt } from '../ui/attempt.tsx';
+import { Button } from '../ui/button.tsx';
+import { Empty } from '../ui/empty.tsx';
+import { Freshness } from '../ui/freshness.tsx';
+import { Status } from '../ui/status.tsx';
+import type { Column } from '../ui/table.tsx';
+import { Table } from '../ui/table.tsx';
+import { Inline, Line } from '../ui/text.tsx';
+import { Time } from '../ui/time.tsx';
+import { exposedTasks, useExposure } from './agent-exposure.ts';
+import { useQuarantine } from './quarantine-state.ts';
+import { exposureWords } from './quarantines.tsx';
+import { Band, Tallies } from './verdict-band.tsx';
+
+/** The agent's part in one operation, and the whole operation if it is cached. */
+type Part = Exposure['operations'][number] & { whole: Operation | undefined };
+
+const WORST_FIRST: Verdict[] = ['running', 'held', 'stopping', 'contained', 'reconciled', 'finished'];
+
+function columnsOf({ stopped }: Exposure): Column<Part>[] {
+  return [
+    {
+      title: 'Operation',
+      width: '30%',
+      cell: ({ id, title, nodeIds, whole }) => (
+        <>
+          <a className="row-link strong" href={hrefOf({ screen: 'incidents', id, nodeId: nodeIds[0] })}>
+            <Line text={title || 'Untitled'} />
+          </a>
+          <Line className="muted small" text={whole?.owner ?? ''} />
+        </>
+      ),
+    },
+    { title: 'Its tasks', width: 100, numeric: true, cell: ({ nodeIds }) => nodeIds.length },
+    {
+      title: 'Verdict on its part',
+      width: 170,
+      cell: ({ verdict, whole }) => (
+        <Status words={verdictWords({ verdict, stopped: whole?.stopped ?? stopped })} />
+      ),
+    },
+    { title: 'In the operation', cell: ({ whole }) => whole && verdictReasons(whole).join(' ') },
+  ];
+}
+
+function AttestAcross({ sourceId, exposure }: { sourceId: string; exposure: Exposure }): ReactNode {
+  const session = useSession();
+  const attempt = useAttempt();
+  const [nodes, setNodes] = useState<TreeNode[] | null>(null);
+  const offered = useSource(sourceId)?.can.includes('attest') && exposure.verdict === 'stopping';
+  async function gather(): Promise<void> {
+    const found = await exposedTasks(session.call, sourceId, exposure);
+    if (found.length === 0)
+      throw new Error('What is still open cannot be attested from here. Open each operation.');
+    setNodes(found);
+  }
+  return (
+    <>
+      <Failure attempt={attempt} />
+      {offered && (
+        <Button
+          compact
+          command="Attest several tasks…"
+          disabled={attempt.busy}
+          onPress={() => attempt.run(gather)}
+        >
+          Attest several…
+        </Button>
+      )}
+      {nodes && <AttestDialog nodes={nodes} onClose={() => setNodes(null)} />}
+    </>
+  );
+}
+
+function InForce({ agent, at, since }: { agent: Agent; at: number; since: number }): ReactNode {
+  const operations = useConsole((state) => state.operations);
+  const { value: exposure, error, loading } = useExposure(agent);
+  if (!exposure) {
+    const why = loading
+      ? 'Reading it from the authority…'
+      : 'It needs the authority, which cannot be reached.';
+    return (
+      <>
+        <Band words={exposureWords(undefined)} reasons={['The quarantine is in force.']} />
+        <p className="panel-note">
+          <Inline text={error ?? why} />
+        </p>
+      </>
+    );
+  }
+  const parts = exposure.operations
+    .map((part) => ({ ...part, whole: operations.get(part.id) }))
+    .sort((one, other) => WORST_FIRST.indexOf(one.verdict) - WORST_FIRST.indexOf(other.verdict));
+  const open = parts.filter(({ verdict }) => verdict === 'stopping').length;
+  const reasons =
+    exposure.verdict === 'finished'
+      ? ['Its key is disabled, and it held no open work.']
+      : verdictReasons(exposure);
+  const exposureUntil = parts.reduce((latest, { whole }) => Math.max(latest, whole?.exposureUntil ?? 0), 0);
+  return (
+    <>
+      <Band words={exposureWords(exposure)} reasons={reasons}>
+        <Tallies
+          sourceId={agent.sourceId}
+          stopped={exposure.stopped}
+          refusedAt={at}
+          exposureUntil={exposureUntil}
+        />
+      </Band>
+      <div className="filters">
+        <p className="grow">
+          <strong>{plural(parts.length, 'operation')}</strong>
+          {open > 0 && `, ${open} not contained`}. The agent’s own reports confirm nothing since{' '}
+          <Time at={since} />.
+        </p>
+        <AttestAcross sourceId={agent.sourceId} exposure={exposure} />
+      </div>
+      <Table
+        label="Operations it had a part in"
+        columns={columnsOf(exposure)}
+        rows={parts}
+        keyOf={({ id }) => id}
+      />
+    </>
+  );
+}
+
+function NotInForce({ order }: { order: OutboxRow | undefined }): ReactNode {
+  if (order && isUnsent(order)) {
+    const words = phrase('Quarantine queued, not in force', 'bad', '!');
+    return (
+      <Band words={words} reasons={['It is saved on this device only. The agent may be carrying on.']} />
+    );
+  }
+  return (
+    <Empty title="This agent is not known to be quarantined">
+      {order ? (
+        <Inline text={`Your last order: ${outboxWords(order).label.toLowerCase()}. ${order.detail ?? ''}`} />
+      ) : (
+        'It may have been reinstated, or its source may not have synced.'
+      )}
+    </Empty>
+  );
+}
+
+/** One verdict over everything that a quarantined agent held. */
+export function QuarantineScreen({ route }: { route: Route }): ReactNode {
+  const { quarantine: name = '', source: sourceId = '' } = route.query ?? {};
+  const { agent, order } = useQuarantine(sourceId, name);
+  const quarantine = agent?.quarantine;
+  return (
+    <div className="screen">
+      <header className="screen-header">
+        <h1 className="quarantine-title">
+          <Line text={`Quarantine of ${name}`} />
+        </h1>
+        <Line
+          className="muted grow"
+          text={quarantine ? `By ${quarantine.by} · “${quarantine.reason}”` : ''}
+        />
+        <Freshness sourceIds={[sourceId]} />
+        <ExportButton
+          sourceId={sourceId}
+          name={name}
+          subject={{ sourceId, agent: name, since: quarantine?.since ?? 0 }}
+        />
+      </header>
+      {agent && quarantine ? (
+        <InForce agent={agent} at={quarantine.at} since={quarantine.since} />
+      ) : (
+        <NotInForce order={order} />
+      )}
+    </div>
+  );
+}
