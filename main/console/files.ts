@@ -14,10 +14,12 @@ function rowTable(name: string): string {
 export const ROW_TABLES = ['operations', 'nodes', 'effects', 'approvals', 'agents'] as const;
 export type RowTable = (typeof ROW_TABLES)[number];
 
+/** One page of a sync touches more than SQLite's default, which would flush the disk after every one. */
+const CHECKPOINT_PAGES = 8000;
+
 const CACHE = [
   `${ROW_TABLES.map(rowTable).join('')}
    CREATE INDEX nodes_by_task ON nodes (task_id) WHERE task_id IS NOT NULL;
-   CREATE INDEX nodes_by_context ON nodes (row ->> 'contextId') WHERE task_id IS NOT NULL;
    CREATE INDEX approvals_by_node ON approvals (row ->> 'nodeId');
    CREATE INDEX approvals_waiting ON approvals (source_id) WHERE open;
    CREATE INDEX operations_stopping ON operations (source_id) WHERE row ->> 'verdict' = 'stopping';
@@ -63,7 +65,11 @@ const OUTBOX = [
 
 /** Only what the sources can give again. */
 export function cacheFile(home: string, onDamage?: () => void): Sql {
-  return new Sql(join(home, 'cache.db'), { migrations: CACHE, synchronous: 'NORMAL' }, onDamage);
+  return new Sql(
+    join(home, 'cache.db'),
+    { migrations: CACHE, synchronous: 'NORMAL', checkpointPages: CHECKPOINT_PAGES },
+    onDamage,
+  );
 }
 
 /** What exists nowhere else: the outbox, the list of sources, what each remembers, and its pins. */

@@ -34,6 +34,11 @@ const KINDS = {
     many: 'stops are still not contained',
     screen: 'incidents',
   },
+  reopened: {
+    one: 'Work that was attested as ended has been heard from',
+    many: 'incidents have been reopened',
+    screen: 'incidents',
+  },
   silent: { one: 'A source has gone silent', many: 'sources have gone silent', screen: 'sources' },
 };
 type Kind = keyof typeof KINDS;
@@ -116,7 +121,8 @@ export class Notices extends EventEmitter<{ notice: [Notice] }> {
       isNew(matter) && performance.now() < (this.#quietUntil.get(matter.kind) ?? 0);
     const matters = this.#matters(source).filter((matter) => !mustWait(matter));
     this.#told.set(source.id, new Set(matters.map(keyOf)));
-    const decided = ({ id }: Matter): boolean => this.#outbox.decisionOn(id) !== undefined;
+    const decided = ({ kind, id }: Matter): boolean =>
+      KINDS[kind].screen === 'approvals' && this.#outbox.decisionOn(id) !== undefined;
     return matters.filter((matter) => isNew(matter) && !decided(matter));
   }
 
@@ -135,17 +141,20 @@ export class Notices extends EventEmitter<{ notice: [Notice] }> {
         now < deadline &&
         deadline - now < Math.min(NEAR_DEADLINE_MS, (deadline - askedAt) / 2),
     );
-    const overdue = sql.all<Matter>(
-      `SELECT 'overdue' AS kind, id, row ->> 'agent' AS name FROM operations
-       WHERE row ->> 'verdict' = 'stopping' AND source_id = ? AND row ->> '$.stop.at' < ?`,
+    const uncontained = sql.all<Matter & { stoppedAt: number; contradicted: number }>(
+      `SELECT 'overdue' AS kind, id, row ->> 'agent' AS name, row ->> '$.stop.at' AS stoppedAt,
+       row ->> '$.stopped.contradicted' AS contradicted
+       FROM operations WHERE row ->> 'verdict' = 'stopping' AND source_id = ?`,
       sourceId,
-      now - OVERDUE_MS,
     );
+    const overdue = uncontained.filter(({ stoppedAt }) => now - stoppedAt > OVERDUE_MS);
+    const reopened = uncontained.filter(({ contradicted }) => contradicted > 0);
     const silent = health !== 'live' && downSince !== null && Date.now() - downSince > SILENT_MS;
     return [
       ...waiting,
       ...nearing.map((matter): Matter => ({ ...matter, kind: 'deadline' })),
       ...overdue,
+      ...reopened.map((matter): Matter => ({ ...matter, kind: 'reopened' })),
       ...(silent ? [{ kind: 'silent' as const, id: sourceId, name }] : []),
     ];
   }

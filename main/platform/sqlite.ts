@@ -9,6 +9,8 @@ export interface Schema {
   migrations: readonly string[];
   /** `FULL` survives power loss. `NORMAL` suits data that can be fetched again. */
   synchronous: 'FULL' | 'NORMAL';
+  /** How long the write-ahead log grows before it is copied back. */
+  checkpointPages?: number;
 }
 
 /** Opens or creates a database that only this user can read, and brings its schema up to date. */
@@ -22,6 +24,7 @@ export function openSqlite(file: string, schema: Schema): Sqlite {
     database.pragma(`synchronous = ${schema.synchronous}`);
     // On macOS a plain fsync stops at the drive's cache.
     database.pragma(`fullfsync = ${schema.synchronous === 'FULL'}`);
+    if (schema.checkpointPages) database.pragma(`wal_autocheckpoint = ${schema.checkpointPages}`);
     migrate(database, schema.migrations);
   } catch (error) {
     database.close();

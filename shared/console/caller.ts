@@ -9,6 +9,7 @@ import type {
   Result,
   ToEngine,
 } from './contract.ts';
+import { MAX_CALL_CHARACTERS } from './contract.ts';
 
 // Every host has these, but this folder is checked without any host's types.
 declare function setTimeout(run: () => void, ms: number): unknown;
@@ -62,6 +63,8 @@ export function createCaller(link: Link): Caller {
   return <Name extends CallName>(name: Name, params: Params<Name>) =>
     new Promise<Result<Name>>((resolve, reject) => {
       const call = { message: { id: ++lastId, call: name, params } as ToEngine, resolve, reject };
+      if (JSON.stringify(call.message).length >= MAX_CALL_CHARACTERS)
+        throw new Error('That is more than 8 MB, which is too much to take at once. Nothing was done.');
       pending.set(call.message.id, call);
       dispatch(call);
     });

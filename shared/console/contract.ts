@@ -216,6 +216,9 @@ export interface TreeUpdate {
   complete: boolean;
 }
 
+/** The engine drops a link that sends a longer message. */
+export const MAX_CALL_CHARACTERS = 8 * 1024 * 1024;
+
 export type ToEngine = { [Name in CallName]: { id: number; call: Name; params: Params<Name> } }[CallName];
 
 export type FromEngine =

@@ -1,6 +1,8 @@
 import { cpSync, rmSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { readReport } from '../../main/audit/read-report.ts';
 import { verifyReport } from '../../main/audit/verify-report.ts';
 import { withPins } from '../../main/console/pins.ts';
@@ -157,7 +159,8 @@ test('notices group a burst, leave out what was there at first, and never quote 
   await Promise.all([gate(root), gate(root), gate(root)]);
 
   const stopped = await authority.begin();
-  await authority.stop(stopped.id);
+  await sync();
+  await page.call('send', { id: (await page.stop(stopped.id)).id });
   authority.advance(700);
   await sync();
   await expect
@@ -168,6 +171,22 @@ test('notices group a burst, leave out what was there at first, and never quote 
       'A request waits for a decision',
       'A stop is still not contained',
     ]);
+});
+
+test('a source that stays silent is announced', async () => {
+  const { network, page } = await watching();
+  network.set('down');
+  await expect.poll(() => page.sources[0].health).toBe('offline');
+  // Time passes, as opposed to the clock being set.
+  const [now, uptime] = [Date.now, os.uptime];
+  vi.spyOn(Date, 'now').mockImplementation(() => now() + 60_000);
+  vi.spyOn(os, 'uptime').mockImplementation(() => uptime() + 60);
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    vi.restoreAllMocks();
+    syncBuiltinESMExports();
+  });
+  await expect.poll(() => page.notices).toMatchObject([{ body: 'prod', route: '#/sources' }]);
 });
 
 test('the level of a proxied task reaches its operation, its request and its agent', async () => {

@@ -119,6 +119,13 @@ test('a bad call gets a clear failure, records nothing, and leaves the link usab
   expect([page.links, page.outbox.size]).toEqual([['up'], 0]);
 });
 
+test('a call that is too large fails at once, and leaves the link up', async () => {
+  const page = await openPage(tempHome());
+  await expect(page.call('importDecisions', { text: 'x'.repeat(9_000_000) })).rejects.toThrow(/8 MB/);
+  expect(await page.call('sync', null)).toEqual([]);
+  expect(page.links).toEqual(['up']);
+});
+
 test('a demo that appears later is shown, and its reset leaves nothing of the old story', async () => {
   let agent = await plainAgent();
   await agent.ask('The old question?');

@@ -1,7 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { outboxFile } from '../../main/console/files.ts';
-import { grants, HOUR_MS, Outbox } from '../../main/console/outbox/outbox.ts';
+import { grants, HOUR_MS } from '../../main/console/outbox/lapse.ts';
+import { Outbox } from '../../main/console/outbox/outbox.ts';
 import { OUTBOX_STATES } from '../../shared/console/rows.ts';
 import { isUnsent } from '../../shared/console/wording.ts';
 import { tempHome } from '../support/engine.ts';

@@ -220,6 +220,10 @@ export class Lineage {
       );
       return ids.length === 1 ? ids : [];
     }
+    // It slows a large sync by a third, so only a console that meets such a clue pays for it.
+    this.#sql.run(
+      `CREATE INDEX IF NOT EXISTS nodes_by_context ON nodes (row ->> 'contextId') WHERE task_id NOT NULL`,
+    );
     return this.#sql.column(
       `SELECT id FROM (
          SELECT id, created_at FROM reported WHERE context_id = ? AND NOT governed AND source_id != ?

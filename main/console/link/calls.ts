@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { action, MAX_ACTIONS_AT_ONCE } from '../../../shared/console/actions.ts';
 import type { CallName, Result } from '../../../shared/console/contract.ts';
 import { ASKABLE, REPORT_FORMATS } from '../../../shared/console/contract.ts';
-import type { SourceSettings } from '../../../shared/console/rows.ts';
 import { httpUrl, id, json, time } from '../../../shared/protocol/fields.ts';
 import type { Engine } from '../engine.ts';
 import type * as DecisionFile from '../outbox/decision-file.ts';
@@ -30,9 +29,7 @@ const newSource = z.object({
   name: z.string().max(200).optional(),
   token: z.string().max(16_384).optional(),
   // Each kind of source checks the rest.
-  settings: z.object({ ca: z.string().optional() }).catchall(json).optional() as z.ZodType<
-    SourceSettings | undefined
-  >,
+  settings: z.object({ ca: z.string().optional() }).catchall(json).optional(),
   secrets: z.strictObject({ clientKey: secret, proxyPassword: secret }).optional(),
 });
 

@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import split from 'split2';
 import * as z from 'zod';
 import type { CallName, FromEngine } from '../../../shared/console/contract.ts';
+import { MAX_CALL_CHARACTERS } from '../../../shared/console/contract.ts';
 import { Engine } from '../engine.ts';
 import { messageOf } from '../errors.ts';
 import { claimAddress } from './address.ts';
@@ -11,8 +12,6 @@ import type { Handlers } from './calls.ts';
 import { handlersFor } from './calls.ts';
 import { Errands } from './errands.ts';
 import { Updates } from './updates.ts';
-
-const MAX_CALL_CHARACTERS = 8 * 1024 * 1024;
 
 const envelope = z.object({ id: z.number(), call: z.string(), params: z.unknown().default(null) });
 

@@ -9,7 +9,7 @@ import { formatCount } from '../../../shared/console/wording.ts';
 import { person } from '../../../shared/protocol/fields.ts';
 import { draft, draftOn } from './drafts.ts';
 import type { Draft, Outbox } from './outbox.ts';
-import { grants, HOUR_MS } from './outbox.ts';
+import { grants, HOUR_MS } from './lapse.ts';
 import type { RecorderParts } from './recorder.ts';
 import { submit } from './recorder.ts';
 import { readSigned } from './signed.ts';

@@ -1,21 +1,9 @@
 import { EventEmitter } from 'node:events';
 import type { Operation, OutboxRow, OutboxState, Verdict } from '../../../shared/console/rows.ts';
-import { isRestraint, isUnsent, plural } from '../../../shared/console/wording.ts';
+import { isRestraint, isUnsent } from '../../../shared/console/wording.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { Delivery, Outcome } from '../sources/source.ts';
-
-export const HOUR_MS = 3600 * 1000;
-/** A row that seems to come from further in the future was made under another setting of the clock. */
-const CLOCK_SLACK_MS = 300_000;
-
-/** Stops, rejections and requests for changes never lapse, and no stop supersedes them. */
-export function grants({ kind }: Pick<OutboxRow, 'kind'>): boolean {
-  return kind === 'approve' || kind === 'reply';
-}
-
-export function lapseWords({ createdAt, lapsesAt = createdAt }: OutboxRow): string {
-  return `It was not sent within ${plural(Math.round((lapsesAt - createdAt) / HOUR_MS), 'hour')}.`;
-}
+import { grants, whyLapsed } from './lapse.ts';
 
 /** What an action is aimed at, as the cache had it. The row can be sent after the cache has gone. */
 export interface Target extends Pick<Delivery, 'approval' | 'nodes' | 'signed'> {
@@ -268,20 +256,13 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     const restraints = `target_id IN (SELECT value FROM json_each(?)) AND kind IN ('stop', 'quarantine')
       AND (+state IN ('queued', 'sending', 'uncertain') OR (+state = 'delivered' AND kind = 'stop'))`;
     const stopped = this.#rows(restraints, JSON.stringify(target.coveredBy)).length > 0;
-    const why = stopped ? 'A stop on this device covers it.' : this.#whyLapsed(entry);
+    // A signed decision is judged on its authority's clock instead.
+    const lapsed = target.signed === undefined && whyLapsed(row, this.#now());
+    const why = stopped ? 'A stop on this device covers it.' : lapsed;
     if (!why) return false;
     if (inDoubt) this.#save(entry, 'uncertain', `${why} An earlier attempt may have arrived.`);
     else this.#save(entry, stopped ? 'superseded' : 'lapsed', why);
     return true;
-  }
-
-  /** A signed decision is judged on its authority's clock instead. */
-  #whyLapsed({ row, target }: Entry): string | undefined {
-    if (target.signed !== undefined) return undefined;
-    const now = this.#now();
-    if (now < row.createdAt - CLOCK_SLACK_MS)
-      return 'The clock of this device was set back, so its age is unknown.';
-    return now > (row.lapsesAt ?? Infinity) ? lapseWords(row) : undefined;
   }
 
   #save(entry: Entry, state: OutboxState, detail: string | null): OutboxRow {

@@ -10,7 +10,7 @@ import type { Sources } from '../sources/sources.ts';
 import type { Sketch } from './drafts.ts';
 import { draftsFor } from './drafts.ts';
 import type { Draft, Outbox, Target } from './outbox.ts';
-import { grants, HOUR_MS } from './outbox.ts';
+import { grants, HOUR_MS } from './lapse.ts';
 
 export interface Order {
   id: string;

@@ -68,6 +68,8 @@ export interface SourceContext extends Connection {
   onScreen(): string[];
   /** How many of its reported tasks are working. */
   working(): number;
+  /** Whether a stop on any source covers this node. */
+  underStop(nodeId: string): boolean;
   request(id: string): rows.Approval | undefined;
   /** Whether retention has taken this operation's tree out of the cache. */
   dropped(operationId: string): boolean;

@@ -257,11 +257,11 @@ test.each([
   ['sending, once the agent has it', 'SendMessage', 1, 'delivered', 1],
   ['watching what the task does', 'GetTask', 1, 'delivered', 1],
 ])('a console killed while %s sends nothing twice', async (_, method, answered, state, answers) => {
-  let command;
   let killed = false;
+  let isSending = () => false;
   const middleware = on(method, (_request, response, next) => {
     const kill = () => (killed = command.child.kill('SIGKILL'));
-    if (!command || killed || !isSending()) return next();
+    if (killed || !isSending()) return next();
     if (agent.answers.length === answered) return kill();
     if (method === 'SendMessage') response.json = kill;
     return next();
@@ -275,9 +275,9 @@ test.each([
   await page.close();
   const reader = new Reader(home);
   onTestFinished(() => reader.close());
-  const isSending = () => reader.outbox.all()[0]?.state === 'sending';
+  isSending = () => reader.outbox.all()[0]?.state === 'sending';
 
-  command = startBelay(home, ['approve', task.id]);
+  const command = startBelay(home, ['approve', task.id]);
   await command.done;
   expect([killed, isSending()]).toEqual([true, true]);
   await (await openPage(home)).call('sync', null);

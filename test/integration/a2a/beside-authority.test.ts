@@ -1,5 +1,6 @@
 import express from 'express';
 import { expect, onTestFinished, test } from 'vitest';
+import { reportOn } from '../../../main/console/reports.ts';
 import { ADMIN_TOKEN, startTestAuthority } from '../../support/authority.ts';
 import { plainAgent, plainConsole } from '../../support/plain-console.ts';
 
@@ -68,7 +69,10 @@ test('a watched task is registered for push under one id, and read when the auth
   const { belay, source } = await withAuthority();
   const registered = [];
   // Its list never changes, so only a push can tell.
-  let frozen;
+  const frozen = {
+    id: 'task-1',
+    status: { state: 'TASK_STATE_WORKING', timestamp: new Date(Date.now() - 1000).toISOString() },
+  };
   const middleware = express.Router().use(express.json(), ({ body }, response, next) => {
     const answer = (result) => response.json({ jsonrpc: '2.0', id: body.id, result });
     if (body?.method === 'ListTasks') return answer({ tasks: [frozen], totalSize: 1 });
@@ -80,10 +84,6 @@ test('a watched task is registered for push under one id, and read when the auth
     middleware,
     card: (card) => ({ ...card, capabilities: { ...card.capabilities, pushNotifications: true } }),
   });
-  frozen = {
-    id: 'task-1',
-    status: { state: 'TASK_STATE_WORKING', timestamp: new Date(Date.now() - 1000).toISOString() },
-  };
   await agent.put(frozen);
   await expect(belay.add(agent.url, { settings: { pushVia: 'nobody' } })).rejects.toThrow(
     /need an authority/,
@@ -103,4 +103,32 @@ test('a watched task is registered for push under one id, and read when the auth
   const [{ url, token }] = registered;
   await fetch(url, { method: 'POST', headers: { 'x-a2a-notification-token': token }, body: '{}' });
   await expect.poll(() => belay.node('task-1').state).toBe('failed');
+});
+
+test('a reported child is not approved once its governed parent has been stopped from elsewhere', async () => {
+  const { authority, belay } = await withAuthority();
+  const root = await authority.begin({ taskId: 'task-root' });
+  const agent = await plainAgent();
+  const child = await agent.ask('Pay 40?', { message: { metadata: { parentTask: 'task-root' } } });
+  await belay.add(agent.url, { settings: { parentKey: 'parentTask' } });
+  await authority.stop(root.id);
+  await belay.sync();
+  expect((await belay.decide('approve', belay.request(child.id))).state).toBe('superseded');
+  expect(agent.answers).toEqual([]);
+});
+
+test('a child that names only a context finds its governed parent', async () => {
+  const { authority, belay } = await withAuthority();
+  const root = await authority.begin();
+  await authority.call('bindTask', root.token, { taskId: 'task-root', contextId: 'session-1' });
+  const agent = await plainAgent();
+  const child = await agent.work('Copy', { metadata: { adk_session_id: 'session-1' } });
+  await belay.add(agent.url);
+  await expect.poll(() => belay.node(child.id).parentId).toBe(root.id);
+  const subject = { operation: belay.node(child.id).id };
+  const { pieces } = await reportOn(belay.engine, { subject, format: 'json' });
+  expect(JSON.parse([...pieces].join(''))).toMatchObject({
+    subject: { operation: root.id },
+    unsigned: { observed: [{ nodes: [{ taskId: child.id }] }] },
+  });
 });

@@ -34,9 +34,13 @@ test('cancels the reviewed descendants across servers, and is contained only onc
   expect(belay.node(reviewed.id).cancellation).toBe('acknowledged');
 
   const timestamp = new Date().toISOString();
+  const notices = [];
+  belay.engine.notices.on('notice', ({ title }) => notices.push(title)).review();
   await two.put({ id: unreviewed.id, status: { state: 'TASK_STATE_WORKING', timestamp } });
   await belay.sync();
   expect(belay.verdict(root.id)).toBe('stopping');
+  expect(belay.node(unreviewed.id).contradiction.reason).toBe('Checked the host');
+  await expect.poll(() => notices).toEqual([expect.stringContaining('attested as ended')]);
 });
 
 test('a cancel that hangs delays no other, and is tried again', async () => {

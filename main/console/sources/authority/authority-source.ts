@@ -11,7 +11,7 @@ import type { CallOptions } from '../../../client/authority-client.ts';
 import { AuthorityRefusal } from '../../../client/authority-client.ts';
 import { signDecision } from '../../../client/device-key.ts';
 import { steadyMs } from '../../../platform/clock.ts';
-import { lapseWords } from '../../outbox/outbox.ts';
+import { lapseWords } from '../../outbox/lapse.ts';
 import { readSigned } from '../../outbox/signed.ts';
 import type { Delivery, Outcome, Source, SourceContext } from '../source.ts';
 import { ABILITIES } from './abilities.ts';

@@ -1,5 +1,5 @@
 import type { Approval, OutboxRow } from '../../../../shared/console/rows.ts';
-import { lapseWords } from '../../outbox/outbox.ts';
+import { lapseWords } from '../../outbox/lapse.ts';
 import { readSigned } from '../../outbox/signed.ts';
 import type { Delivery, Outcome } from '../source.ts';
 

@@ -10,6 +10,8 @@ export type Note = {
   cancel?: { rowId: string; outcome: Cancellation; at: number; tries: number; detail: string };
   /** With the task's state and time when it was attested. */
   attestation?: { act: Act; credentials: boolean; state: TaskState; updatedAt: number };
+  /** The attestation that the task went on to disprove. */
+  contradiction?: Act & { heardAt: number };
   /** The last answer sent, and until when the task may still show its question without being listed again. */
   answer?: { occurrence: string; messageId: string; patientUntil: number };
   /** A LangGraph question, in A2A's JSON form, from the server's answer to the last message. */

@@ -52,7 +52,10 @@ export function reportOf(task: Task, { nodeId, agent, parentKey, note, previous 
 }
 
 /** Adds the three facts. Whatever state the server reports, only a person can say that the work has ceased. */
-export function withNote(report: ReportedTask, { stop, cancel, attestation }: Note): ReportedTask {
+export function withNote(
+  report: ReportedTask,
+  { stop, cancel, attestation, contradiction }: Note,
+): ReportedTask {
   const { state } = report.node;
   const quiet = hasEnded(state) || state === 'unknown';
   const unattested = stop || quiet ? 'unconfirmed' : 'running';
@@ -66,6 +69,7 @@ export function withNote(report: ReportedTask, { stop, cancel, attestation }: No
       cessation: attestation ? 'attested' : unattested,
       cancelAttempt: cancel && { at: cancel.at, tries: cancel.tries, detail: cancel.detail },
       attestation: attestation?.act,
+      contradiction: attestation ? undefined : contradiction,
     },
     questions: stop ? report.questions.filter((question) => question.state !== 'waiting') : report.questions,
   };

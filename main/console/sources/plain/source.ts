@@ -10,6 +10,7 @@ import type { Connection } from '../../../a2a/connection.ts';
 import { A2aFailure } from '../../../a2a/failure.ts';
 import type { FailureKind } from '../../../a2a/failure.ts';
 import { TranscriptKeeper } from '../../../client/transcript.ts';
+import { grants } from '../../outbox/lapse.ts';
 import { SourceTrouble } from '../source.ts';
 import type { Delivery, Outcome, Source, SourceContext } from '../source.ts';
 import { Answering, notSent } from './answer.ts';
@@ -87,6 +88,9 @@ export class PlainSource implements Source {
       case 'reject':
       case 'reply':
         if (!approval?.taskId) return NO_TASK;
+        // Another console may have stopped a governed task above it.
+        if (!inDoubt && grants(row) && this.#context.underStop(approval.nodeId))
+          return { state: 'superseded', detail: 'The work was stopped.' };
         return this.#answer({ action, messageId, taskId: approval.taskId, approval }, inDoubt, signal);
       case 'stop': {
         const order = { row, reason: action.reason, taskIds: nodes.flatMap(({ taskId }) => taskId ?? []) };

@@ -115,7 +115,8 @@ export class Tracker {
       const previous = this.#context.task(nodeId);
       if (hasEnded(stateOf(task))) this.#closed.add(task.id);
       else this.#closed.delete(task.id);
-      if (contradicts(task, this.notes.get(task.id))) this.notes.add(task.id, { attestation: undefined });
+      const contradiction = contradictionBy(task, this.notes.get(task.id));
+      if (contradiction) this.notes.add(task.id, { attestation: undefined, contradiction });
       const note = this.notes.get(task.id);
       const setting = { nodeId, agent: this.#context.name, parentKey: this.#parentKey, note, previous };
       // Until its fate is known, an answer in flight must not turn its own request into a new one.
@@ -183,8 +184,9 @@ export class Tracker {
 }
 
 /** A task that has moved since its work was attested to have ceased, other than into `canceled`. */
-function contradicts(task: Task, { attestation }: Note): boolean {
-  if (!attestation || stateOf(task) === 'canceled') return false;
-  const { state, updatedAt } = attestation;
-  return stateOf(task) !== state || (changedAt(task) ?? updatedAt) !== updatedAt;
+function contradictionBy(task: Task, { attestation }: Note): Note['contradiction'] {
+  if (!attestation || stateOf(task) === 'canceled') return undefined;
+  const { act, state, updatedAt } = attestation;
+  const moved = stateOf(task) !== state || (changedAt(task) ?? updatedAt) !== updatedAt;
+  return moved ? { ...act, heardAt: Date.now() } : undefined;
 }
