@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
-import { MAX_ACTIONS_AT_ONCE } from '../../shared/console/actions.ts';
+import type { MAX_ACTIONS_AT_ONCE } from '../../shared/console/actions.ts';
 import { hasCeased, hasUsableCredentials } from '../../shared/console/available-actions.ts';
 import type { TreeNode } from '../../shared/console/rows.ts';
 import { CESSATION_WORDS, CREDENTIAL_WORDS, formatCount, plural } from '../../shared/console/wording.ts';
@@ -10,9 +10,11 @@ import { ReasonField, titled } from './dialog-parts.tsx';
 import { OfflineNote } from './offline-note.tsx';
 import { TaskChecklist } from './task-checklist.tsx';
 
+// Held to the engine's limit by its type: importing the value would bring the schemas into the page.
+const MOST_AT_ONCE: typeof MAX_ACTIONS_AT_ONCE = 5000;
+
 function openFacts({ cessation, credentials }: TreeNode): string {
-  const facts = `${CESSATION_WORDS[cessation].label}. Credentials: ${CREDENTIAL_WORDS[credentials].label.toLowerCase()}`;
-  return `${facts}.`;
+  return `${CESSATION_WORDS[cessation].label}. Credentials: ${CREDENTIAL_WORDS[credentials].label.toLowerCase()}.`;
 }
 
 function CredentialsChoice({ required, single }: { required: boolean; single: boolean }): ReactNode {
@@ -32,7 +34,7 @@ function CredentialsChoice({ required, single }: { required: boolean; single: bo
 export function AttestDialog(props: { nodes: TreeNode[]; onClose: () => void }): ReactNode {
   const session = useSession();
   // What the person read is what they answer for, whatever arrives meanwhile.
-  const [nodes] = useState(() => props.nodes.slice(0, MAX_ACTIONS_AT_ONCE));
+  const [nodes] = useState(() => props.nodes.slice(0, MOST_AT_ONCE));
   const [batchId] = useState(() => crypto.randomUUID());
   const only = nodes.length === 1 ? nodes[0] : undefined;
   const [chosen, setChosen] = useState<ReadonlySet<string>>(new Set(only && [only.id]));
@@ -72,9 +74,9 @@ export function AttestDialog(props: { nodes: TreeNode[]; onClose: () => void }):
           onChange={setChosen}
         />
       )}
-      {props.nodes.length > MAX_ACTIONS_AT_ONCE && (
+      {props.nodes.length > MOST_AT_ONCE && (
         <p className="muted">
-          These are the first {formatCount(MAX_ACTIONS_AT_ONCE)}. Attest again for the rest.
+          These are the first {formatCount(MOST_AT_ONCE)}. Attest again for the rest.
         </p>
       )}
       <ReasonField />
