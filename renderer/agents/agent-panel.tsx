@@ -4,6 +4,7 @@ import type { Agent } from '../../shared/console/rows.ts';
 import { verdictWords } from '../../shared/console/wording-verdict.ts';
 import { formatCount, LEVEL_MEANINGS, plural } from '../../shared/console/wording.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
+import { AgentIncident } from '../incident/quarantines.tsx';
 import { agentsOf } from '../operations/filter.tsx';
 import { useConsole, useSource } from '../store/hooks.ts';
 import { hrefOf, operationHref } from '../store/route.ts';
@@ -67,9 +68,9 @@ export function AgentPanel({ agent }: { agent: Agent }): ReactNode {
         <OfferButtons
           offers={canQuarantine ? [{ kind: 'quarantine', sourceId, agent: name }] : []}
           names={{ quarantine: 'Quarantine agent' }}
-          operationId=""
           subject={name}
         />
+        {level !== 'observed' && <AgentIncident agent={agent} />}
       </div>
       <LiveWork agent={agent} />
       {refusals && (

@@ -7,7 +7,7 @@ import { hrefOf } from '../store/route.ts';
 import { NothingYet } from '../ui/empty.tsx';
 import { ChoiceFilter, NoMatches, SourceFilter, TextFilter } from '../ui/filters.tsx';
 import { CachedTag } from '../ui/freshness.tsx';
-import { matcher } from '../ui/match.ts';
+import { matcher } from '../../shared/console/match.ts';
 import { Screen } from '../ui/screen.tsx';
 import { optionsOf } from '../ui/select.tsx';
 import { Status } from '../ui/status.tsx';

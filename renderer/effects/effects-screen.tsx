@@ -12,7 +12,7 @@ import { argumentsLine } from '../ui/clip.ts';
 import { NothingYet } from '../ui/empty.tsx';
 import { ChoiceFilter, NoMatches, SourceFilter, TextFilter } from '../ui/filters.tsx';
 import { CachedTag } from '../ui/freshness.tsx';
-import { matcher } from '../ui/match.ts';
+import { matcher } from '../../shared/console/match.ts';
 import { Screen } from '../ui/screen.tsx';
 import type { Option } from '../ui/select.tsx';
 import { Status } from '../ui/status.tsx';

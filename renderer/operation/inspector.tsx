@@ -20,7 +20,7 @@ import { Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
 import { Block, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
-import { Containment } from './containment.tsx';
+import { Containment } from '../incident/containment.tsx';
 import { History, Identity, Messages, RawJson } from './inspector-record.tsx';
 import { Authority, Budget, Credentials, TaskEffects } from './inspector-sections.tsx';
 

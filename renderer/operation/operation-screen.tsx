@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { useCallback } from 'react';
 import { operationOffers } from '../../shared/console/available-actions.ts';
 import type { Operation } from '../../shared/console/rows.ts';
+import { clockTime } from '../../shared/console/wording-time.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
 import { PastContext, useConsole, usePast, useSession, useSource } from '../store/hooks.ts';
 import type { Route } from '../store/route.ts';
@@ -12,19 +13,21 @@ import { Boundary } from '../ui/boundary.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Freshness } from '../ui/freshness.tsx';
 import { Line } from '../ui/text.tsx';
-import { AttentionTable } from './attention-table.tsx';
+import { IncidentPanel } from '../incident/incident-panel.tsx';
+import { IncidentTools } from '../incident/incident-tools.tsx';
 import { Inspector } from './inspector.tsx';
-import { VerdictBand } from './verdict-band.tsx';
+import { VerdictBand } from '../incident/verdict-band.tsx';
 import './operation.css';
 
 function Header({ operation }: { operation: Operation }): ReactNode {
   const source = useSource(operation.sourceId);
   const past = usePast();
+  const now = useConsole((state) => state.now);
   const treeSources = useConsole((state) => state.tree?.sourceIds);
   const { id, title, owner, stop } = operation;
   const about = [
     owner === null ? `On ${source?.name ?? 'a plain server'}, with no recorded owner` : `Owner ${owner}`,
-    ...(stop ? [`stopped by ${stop.by}`, `“${stop.reason}”`] : []),
+    ...(stop ? [`stopped ${clockTime(stop.at, now)} by ${stop.by}`, `“${stop.reason}”`] : []),
   ];
   return (
     <header className="screen-header">
@@ -33,6 +36,7 @@ function Header({ operation }: { operation: Operation }): ReactNode {
       </h1>
       <Line className="muted grow" text={about.join(' · ')} />
       {!past && <Freshness sourceIds={[operation.sourceId, ...(treeSources ?? [])]} />}
+      <IncidentTools operation={operation} />
       <OfferButtons
         prominent
         offers={operationOffers(operation, source)}
@@ -60,9 +64,9 @@ function Body({ route, live }: { route: Route; live: Operation }): ReactNode {
         {/* Its room is kept at every moment, so that the timeline holds still while it is scrubbed. */}
         {live.stopped.nodes > 0 &&
           (operation.stopped.nodes > 0 ? (
-            <AttentionTable route={route} selectedId={selectedId} />
+            <IncidentPanel operation={operation} route={route} selectedId={selectedId} />
           ) : (
-            <p className="attention empty muted">Nothing had been stopped at this moment.</p>
+            <p className="before-stop empty muted">Nothing had been stopped at this moment.</p>
           ))}
       </div>
       <Inspector operation={operation} nodeId={selectedId} />

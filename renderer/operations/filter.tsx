@@ -5,7 +5,7 @@ import type { Operation } from '../../shared/console/rows.ts';
 import { VERDICT_WORDS } from '../../shared/console/wording.ts';
 import type { Route } from '../store/route.ts';
 import { ChoiceFilter, SourceFilter, TextFilter } from '../ui/filters.tsx';
-import { matcher } from '../ui/match.ts';
+import { matcher } from '../../shared/console/match.ts';
 import type { Option } from '../ui/select.tsx';
 import { optionsOf } from '../ui/select.tsx';
 

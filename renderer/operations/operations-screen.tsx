@@ -4,6 +4,7 @@ import type { Ranked } from '../../shared/console/ranking.ts';
 import { needsAttention, rankOperations } from '../../shared/console/ranking.ts';
 import { isIncident } from '../../shared/console/wording-concern.ts';
 import { formatCount, plural } from '../../shared/console/wording.ts';
+import { Quarantines } from '../incident/quarantines.tsx';
 import { clockOf, useConsole, useNow, useSession } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
 import { Empty, NothingYet } from '../ui/empty.tsx';
@@ -90,6 +91,7 @@ export function IncidentsScreen(): ReactNode {
   const rows = useRanking().filter(({ operation }) => isIncident(operation));
   return (
     <Screen title="Incidents" note="Operations with a stop, those not contained first">
+      <Quarantines />
       {rows.length === 0 ? (
         <Empty title="No incidents">
           When an operation is stopped, it shows here with how far the stop has got.

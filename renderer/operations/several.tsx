@@ -4,6 +4,7 @@ import { operationOffers } from '../../shared/console/available-actions.ts';
 import type { Operation } from '../../shared/console/rows.ts';
 import { ACTION_NAMES, formatCount, plural } from '../../shared/console/wording.ts';
 import { OfflineNote } from '../actions/offline-note.tsx';
+import { SelectionPreview } from '../actions/reach-preview.tsx';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
 import { Field, FormDialog } from '../ui/dialog.tsx';
@@ -14,29 +15,33 @@ const KINDS = ['hold', 'stop'] as const;
 /** Fixed when the dialog opens: what the person reads is what is acted on, and a second try acts once. */
 interface Batch {
   kind: (typeof KINDS)[number];
-  targets: { actionId: string; operation: Operation }[];
+  targets: Operation[];
+  /** Those that a stop's “Hold instead” would hold. */
+  holdable: Operation[];
+  /** Begins each action's id. */
+  key: string;
   leftOut: number;
 }
 
 const CONSEQUENCES = {
   hold: 'New work in each is refused until you release its hold. Work that is running carries on.',
-  stop: 'New work in each is refused for good, its tasks are asked to cancel, and its queued side effects are blocked. A stop cannot be undone.',
+  stop: 'A stop cannot be undone.',
 };
 
 function BatchDialog({ batch, onClose }: { batch: Batch; onClose: (done: boolean) => void }): ReactNode {
   const session = useSession();
-  const { kind, targets, leftOut } = batch;
+  const { kind, targets, holdable, key, leftOut } = batch;
   const many = plural(targets.length, 'operation');
-  const plain = targets.filter(({ operation }) => operation.level === 'observed').length;
+  const plain = targets.filter(({ level }) => level === 'observed').length;
 
-  async function submit(reason: string): Promise<void> {
-    const actions = targets.map(({ actionId, operation }) => ({
-      id: actionId,
-      action: { kind, nodeId: operation.id, reason },
+  async function submit(act: Batch['kind'], reason: string): Promise<void> {
+    const actions = (act === 'hold' ? holdable : targets).map(({ id }, index) => ({
+      id: `${key}-${act}-${index}`,
+      action: { kind: act, nodeId: id, reason },
     }));
     await session.call('actAll', actions);
     const body = 'Each is in force once its source has it.';
-    session.say({ title: `${plural(targets.length, kind)} saved`, body, route: '#/outbox' });
+    session.say({ title: `${plural(actions.length, act)} saved`, body, route: '#/outbox' });
     onClose(true);
   }
 
@@ -45,13 +50,16 @@ function BatchDialog({ batch, onClose }: { batch: Batch; onClose: (done: boolean
       title={`${ACTION_NAMES[kind]} ${many}`}
       confirm={kind === 'stop' ? `Stop ${many} permanently` : `Hold ${many}`}
       look={kind === 'stop' ? 'halt' : 'primary'}
-      submit={(field) => submit(field('reason'))}
+      alternative={
+        kind === 'stop' && holdable.length > 0 ? `Hold ${formatCount(holdable.length)} instead` : undefined
+      }
+      submit={(field, hold) => submit(hold ? 'hold' : kind, field('reason'))}
       onClose={() => onClose(false)}
     >
-      <p>{CONSEQUENCES[kind]}</p>
+      {kind === 'stop' && <SelectionPreview operations={targets} />}
       {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it */}
       <ul className="card stack batch-list" aria-label="Chosen operations" tabIndex={0}>
-        {targets.map(({ operation: { id, title, active } }) => (
+        {targets.map(({ id, title, active }) => (
           <li key={id} className="pair">
             <Line text={title || 'Untitled'} />
             <span className="muted fixed">{plural(active.nodes, 'task')}</span>
@@ -69,7 +77,8 @@ function BatchDialog({ batch, onClose }: { batch: Batch; onClose: (done: boolean
         </p>
       )}
       <Field label="Reason, for the record" name="reason" required maxLength={4000} />
-      {[...new Set(targets.map(({ operation }) => operation.sourceId))].map((sourceId) => (
+      <p className="muted">{CONSEQUENCES[kind]}</p>
+      {[...new Set(targets.map(({ sourceId }) => sourceId))].map((sourceId) => (
         <OfflineNote key={sourceId} sourceId={sourceId}>
           Nothing is in force there until it is sent.
         </OfflineNote>
@@ -88,8 +97,14 @@ export function Several({ chosen, onClear }: { chosen: Operation[]; onClear: () 
       return operationOffers(operation, source).some((offer) => offer.kind === kind);
     });
   function begin(kind: Batch['kind']): void {
-    const targets = offered(kind).map((operation) => ({ actionId: crypto.randomUUID(), operation }));
-    setBatch({ kind, targets, leftOut: chosen.length - targets.length });
+    const targets = offered(kind);
+    setBatch({
+      kind,
+      targets,
+      holdable: offered('hold'),
+      key: crypto.randomUUID(),
+      leftOut: chosen.length - targets.length,
+    });
   }
   return (
     <>

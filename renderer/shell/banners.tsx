@@ -1,6 +1,8 @@
 import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ACTION_NAMES, formatCount, isRestraint, isUnsent } from '../../shared/console/wording.ts';
+import { SummaryBanner } from '../outbox/summary.tsx';
+import { AlarmBanners } from '../sources/trust.tsx';
 import { useConsole } from '../store/hooks.ts';
 import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
@@ -44,6 +46,8 @@ export function Banners(): ReactNode {
         </div>
       )}
       <NotInForce />
+      <AlarmBanners />
+      <SummaryBanner />
       <SilentSources />
     </>
   );

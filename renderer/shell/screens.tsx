@@ -1,10 +1,14 @@
 import type { ReactNode } from 'react';
 import { AgentsScreen } from '../agents/agents-screen.tsx';
 import { ApprovalsScreen } from '../approvals/approvals-screen.tsx';
+import { AuditScreen } from '../audit/audit-screen.tsx';
+import { QuarantineScreen } from '../incident/quarantine-screen.tsx';
+import { hrefOf } from '../store/route.ts';
 import { EffectsScreen } from '../effects/effects-screen.tsx';
 import { OperationScreen } from '../operation/operation-screen.tsx';
 import { IncidentsScreen, OperationsScreen } from '../operations/operations-screen.tsx';
 import { OutboxScreen } from '../outbox/outbox-screen.tsx';
+import { PeopleScreen } from '../people/people-screen.tsx';
 import { FirstRun, SourcesScreen } from '../sources/sources-screen.tsx';
 import { useConsole } from '../store/hooks.ts';
 import type { Route, Screen } from '../store/route.ts';
@@ -19,6 +23,7 @@ function screenOf(route: Route): ReactNode {
     case 'operations':
       return id === undefined ? <OperationsScreen /> : <OperationScreen key={id} route={route} id={id} />;
     case 'incidents':
+      if (route.query?.quarantine) return <QuarantineScreen key={hrefOf(route)} route={route} />;
       return id === undefined ? <IncidentsScreen /> : <OperationScreen key={id} route={route} id={id} />;
     case 'approvals':
       return <ApprovalsScreen id={id} />;
@@ -29,11 +34,11 @@ function screenOf(route: Route): ReactNode {
     case 'outbox':
       return <OutboxScreen />;
     case 'audit':
-      return null;
+      return <AuditScreen route={route} />;
     case 'sources':
       return <SourcesScreen />;
     case 'people':
-      return null;
+      return <PeopleScreen />;
     case 'settings':
       return <SettingsScreen />;
   }

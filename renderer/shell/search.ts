@@ -7,7 +7,7 @@ import type { Route } from '../store/route.ts';
 import { hrefOf, routeOfLink } from '../store/route.ts';
 import type { Session } from '../store/session.ts';
 import { findTasks } from '../tree/find.ts';
-import { matcher } from '../ui/match.ts';
+import { matcher } from '../../shared/console/match.ts';
 
 const MOST_PER_GROUP = 6;
 

@@ -21,10 +21,14 @@ import { savedPreferences, savePreferences, SYSTEM_LIGHT, themeOf } from './pref
 import type { Route } from './route.ts';
 import { hrefOf, operationIdOf, parseRoute } from './route.ts';
 
+/** Drawing each page of a tree that is still loading would slow the load. */
+const LOADING_REDRAW_MS = 250;
+
 /** An action that waits for the person's reason and confirmation. */
 export interface Prompt {
   offer: Offer;
-  operationId: string;
+  /** Missing when the target is an agent. */
+  operationId?: string;
   /** What the person saw when they chose the action. */
   subject: string;
 }
@@ -76,6 +80,7 @@ export class Session {
   readonly commands = new Commands();
   readonly #noticeListeners = new Set<(notice: Notice) => void>();
   #treeChanged = false;
+  #loadingRedraw: number | undefined;
 
   constructor(link: Link) {
     this.call = createCaller(link);
@@ -143,6 +148,8 @@ export class Session {
 
   /** Changes that arrive within one frame are drawn once. */
   #redrawTree(): void {
+    clearTimeout(this.#loadingRedraw);
+    this.#loadingRedraw = undefined;
     if (this.#treeChanged) return;
     this.#treeChanged = true;
     requestAnimationFrame(() => {
@@ -218,6 +225,7 @@ export class Session {
     const { tree } = this.store.getState();
     if (tree?.operationId !== update.operationId) return;
     tree.apply(update);
-    this.#redrawTree();
+    if (tree.complete) this.#redrawTree();
+    else this.#loadingRedraw ??= setTimeout(() => this.#redrawTree(), LOADING_REDRAW_MS);
   }
 }

@@ -1,9 +1,11 @@
 import type { ReactNode } from 'react';
-import { memo, useDeferredValue, useMemo, useRef, useState } from 'react';
+import { memo, useEffect, useMemo, useRef, useState } from 'react';
 import { formatCount, plural } from '../../shared/console/wording.ts';
 import { useCommand } from '../ui/command.ts';
 import { findTasks, stepThrough } from './find.ts';
 import type { TreeModel } from './model.ts';
+
+const PAUSE_MS = 120;
 
 interface Props {
   tree: TreeModel;
@@ -21,13 +23,21 @@ export const TreeSearch = memo(function TreeSearch({
 }: Props): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState('');
-  const query = useDeferredValue(typed);
+  // Not `useDeferredValue`: each change to a busy tree would interrupt the search and begin it again.
+  const [query, setQuery] = useState('');
+  useEffect(() => {
+    const timer = setTimeout(() => setQuery(typed), PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  const { found, partial } = useMemo(
+    () => ({ found: findTasks(tree, query), partial: !complete }),
+    [tree, query, complete],
+  );
   const place = useMemo(() => {
-    const found = findTasks(tree, query);
     const index = found.findIndex((task) => task.row.id === selectedId);
     if (index >= 0) return `${formatCount(index + 1)} of ${formatCount(found.length)}`;
-    return `${plural(found.length, 'match', 'matches')}${complete ? '' : ' so far'}`;
-  }, [tree, query, selectedId, complete]);
+    return `${plural(found.length, 'match', 'matches')}${partial ? ' so far' : ''}`;
+  }, [found, partial, selectedId]);
   useCommand({ name: 'Find a task in this tree', key: '/', run: () => input.current?.select() });
   return (
     <>

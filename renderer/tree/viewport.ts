@@ -40,6 +40,7 @@ export class Viewport {
   /** The selection that was last brought into view. One from a link can arrive long after it is named. */
   #revealedKey: string | undefined;
   #marked = false;
+  #paintedAt: CSSNumberish | null = null;
   #hoveredKey: string | undefined;
   /** The view follows a growing tree until the person moves it. */
   #following = true;
@@ -97,6 +98,8 @@ export class Viewport {
     if (moved) this.#zoom.translateBy(select(this.#canvas), anchor.x - moved.x, anchor.y - moved.y);
     this.#settle();
     if (shown.selectedKey !== this.#revealedKey) this.#reveal(shown.selectedKey);
+    // A change comes during a frame, so waiting for the next would show it one frame late.
+    if (this.#paintedAt !== document.timeline.currentTime) this.#paint();
   }
 
   fit(): void {
@@ -118,10 +121,7 @@ export class Viewport {
   }
 
   repaint(): void {
-    this.#frame ??= requestAnimationFrame(() => {
-      this.#frame = undefined;
-      this.#paint();
-    });
+    this.#frame ??= requestAnimationFrame(() => this.#paint());
   }
 
   /** What must stay still when the layout changes: the box under the pointer, else the one nearest the middle. */
@@ -212,6 +212,9 @@ export class Viewport {
   }
 
   #paint(): void {
+    cancelAnimationFrame(this.#frame ?? 0);
+    this.#frame = undefined;
+    this.#paintedAt = document.timeline.currentTime;
     const context = cleared(this.#canvas);
     if (!context || !this.#shown) return;
     const { selectedKey, now, complete } = this.#shown;

@@ -6,10 +6,13 @@ export function useVirtualRows(
   scroller: RefObject<HTMLDivElement | null>,
   count: number,
   usualHeight: number,
+  /** For rows of unlike heights that change places. */
+  getItemKey?: (index: number) => string,
 ): Virtualizer<HTMLDivElement, Element> {
   // oxlint-disable-next-line react/incompatible-library -- it concerns the React Compiler, which is not used
   return useVirtualizer({
     count,
+    getItemKey,
     getScrollElement: () => scroller.current,
     estimateSize: () => usualHeight,
     overscan: 10,

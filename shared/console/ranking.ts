@@ -1,6 +1,6 @@
 import type { Approval, Operation } from './rows.ts';
 import { ago, duration } from './wording-time.ts';
-import { effectsToReconcile, exposureReasons } from './wording-verdict.ts';
+import { effectsToReconcile, openExposure } from './wording-verdict.ts';
 import type { Phrase } from './wording.ts';
 import { phrase, plural } from './wording.ts';
 
@@ -44,13 +44,14 @@ export function isLive({ verdict }: Pick<Operation, 'verdict'>): boolean {
   return verdict === 'running' || verdict === 'held';
 }
 
-function stopReasons({ verdict, stopped }: Operation): Reason[] {
+function stopReasons(operation: Operation): Reason[] {
+  const { verdict, stopped } = operation;
   const done = effectsToReconcile(stopped);
   return [
     ...reason('stop-queued', verdict === 'stop-queued', () =>
       phrase('The stop is on this device only', 'bad', '!'),
     ),
-    ...exposureReasons(stopped).flatMap((sentence) =>
+    ...openExposure(operation).flatMap((sentence) =>
       reason('exposed', true, () => phrase(sentence.replace(/\.$/, ''), 'warn', '!')),
     ),
     ...reason('to-reconcile', done > 0, () =>

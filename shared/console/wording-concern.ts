@@ -3,7 +3,7 @@ import { hasCeased, hasUsableCredentials, needsReconciling } from './available-a
 import type { Effect, Operation, TreeNode } from './rows.ts';
 import type { Phrase } from './wording.ts';
 import { formatCount, phrase, plural } from './wording.ts';
-import { effectsToReconcile, exposureReasons } from './wording-verdict.ts';
+import { effectsToReconcile, openExposure, restsOnWord } from './wording-verdict.ts';
 
 /** How much something needs a person, most first. A person's word ranks apart from evidence. */
 export const CONCERNS = ['exposed', 'problem', 'waiting', 'active', 'attested', 'settled'] as const;
@@ -50,37 +50,11 @@ export function concernWords(concern: Concern, count: number, underStop: boolean
   return words[concern];
 }
 
-/** Why an operation is where it is in the list. Reasons that follow from a stop are the verdict's. */
-export function operationWarnings({ active }: Operation, waitingRequests: number): Phrase[] {
-  const warnings: [number, Phrase][] = [
-    [
-      active.orphans,
-      phrase(plural(active.orphans, 'task outlives its parent', 'tasks outlive their parents'), 'warn', '!'),
-    ],
-    [active.silent, phrase(plural(active.silent, 'silent task'), 'warn')],
-    [active.effectsUnknown, phrase(plural(active.effectsUnknown, 'unknown outcome'), 'warn')],
-    [waitingRequests, phrase(`${plural(waitingRequests, 'request')} waiting`, 'warn', '‖')],
-    [active.refusals, phrase(plural(active.refusals, 'refused attempt'), 'quiet', '✕')],
-    [active.effectsQueued, phrase(`${plural(active.effectsQueued, 'side effect')} queued`, 'quiet', '○')],
-  ];
-  return warnings.filter(([count]) => count > 0).map(([, words]) => words);
-}
-
-export function operationConcern(operation: Operation, waitingRequests: number): Concern {
-  const { verdict, active, stopped } = operation;
-  if (verdict === 'stop-queued' || exposureReasons(stopped).length > 0) return 'exposed';
-  if (active.orphans + active.silent + active.effectsUnknown + effectsToReconcile(stopped) > 0)
-    return 'problem';
-  if (waitingRequests > 0 || verdict === 'held') return 'waiting';
-  if (verdict === 'running') return 'active';
-  return stopped.attested > 0 ? 'attested' : 'settled';
-}
-
 export function isIncident(operation: Operation): boolean {
   return operation.stop !== null || operation.verdict === 'stop-queued';
 }
 
 export function isOpenIncident(operation: Operation): boolean {
-  const exposed = operationConcern(operation, 0) === 'exposed';
+  const exposed = operation.verdict === 'stop-queued' || openExposure(operation).length > 0;
   return isIncident(operation) && (exposed || effectsToReconcile(operation.stopped) > 0);
 }

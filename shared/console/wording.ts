@@ -37,8 +37,11 @@ export function phrase(label: string, tone: Tone, mark = MARKS[tone]): Phrase {
   return { label, tone, mark };
 }
 
+// `toLocaleString` makes a formatter for each call, which was most of the cost of drawing a frame.
+const COUNTS = new Intl.NumberFormat('en-US');
+
 export function formatCount(count: number): string {
-  return count.toLocaleString('en-US');
+  return COUNTS.format(count);
 }
 
 /** "1 task", "1,204 tasks". */

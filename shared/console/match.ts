@@ -5,7 +5,10 @@ type Text = string | null | undefined;
 
 /** Whether each word of the query is in one of the texts, in any case. */
 export function matcher(query: string): (...texts: Text[]) => boolean {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = query
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => new RegExp(word.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'iu'));
   return (...texts) =>
-    words.every((word) => texts.some((text) => text?.slice(0, SEARCHED_LENGTH).toLowerCase().includes(word)));
+    words.every((word) => texts.some((text) => text && word.test(text.slice(0, SEARCHED_LENGTH))));
 }
