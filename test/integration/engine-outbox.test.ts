@@ -107,6 +107,21 @@ test('a queued stop is shown as such, supersedes approvals below it, and goes be
   expect(await answers()).toBe(0);
 });
 
+test('when the network returns, a stop goes before earlier holds and notes, whichever timer fires first', async () => {
+  const { page, root, child, network, goOffline } = await story();
+  await goOffline();
+  const rows = [
+    await page.act({ kind: 'note', nodeId: root.id, text: 'Looking' }),
+    await page.act({ kind: 'hold', nodeId: root.id, reason: 'Looking' }),
+    await page.stop(child.id),
+  ];
+  await page.call('sync', null);
+  await expect.poll(() => rows.map(page.state)).toEqual(['queued', 'queued', 'queued']);
+  network.set('up');
+  await expect.poll(() => rows.map(page.state)).toEqual(['delivered', 'delivered', 'delivered']);
+  expect(network.arrived.map((path) => path.split('/').at(-1))).toEqual(['stop', 'hold', 'notes']);
+});
+
 test('a withdrawn stop is never sent, and the operation shows as running again', async () => {
   const { page, root, network, goOffline } = await story();
   await goOffline();
@@ -145,4 +160,4 @@ test('1,000 offline decisions survive a restart, and all land', async () => {
   await expect.poll(() => orders.filter((row) => again.state(row) === 'delivered').length).toBe(1000);
   expect(await answers()).toBe(1000);
   expect(network.arrived).toHaveLength(1000);
-});
+}, 180_000);

@@ -72,7 +72,7 @@ function play(sql, steps, seen) {
   for (const next of steps) {
     const before = outbox.all();
     if (next.add) outbox.add([draft(`row ${added++}`, next.add, next.pick, now)]);
-    if ('begin' in next) begin(outbox.due('source', next.begin % 3 === 0, Infinity, 1)[0]);
+    if ('begin' in next) begin(outbox.due('source', next.begin % 3 === 0 ? 2 : 0, Infinity, 1)[0]);
     if (next.dayPasses) now += LAPSE_MS + 1;
     const sending = next.end && inState('sending', next.pick);
     if (sending && next.end === 'lost') mayHaveArrived.add(sending.id);

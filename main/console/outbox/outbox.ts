@@ -19,6 +19,14 @@ export interface Draft extends Omit<OutboxRow, 'kind' | 'attempts' | 'updatedAt'
   target: Target;
 }
 
+/** Stops and quarantines, then holds and blocks, then the rest. */
+export type Urgency = 2 | 1 | 0;
+
+function urgencyOf(kind: OutboxRow['kind']): Urgency {
+  if (kind === 'stop' || kind === 'quarantine') return 2;
+  return isRestraint(kind) ? 1 : 0;
+}
+
 export interface Entry {
   row: OutboxRow;
   target: Target;
@@ -157,14 +165,14 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
   }
 
   /** The rows to try next. One that keeps failing moves behind the others. */
-  due(sourceId: string, urgent: boolean, mostAttempts: number, limit: number): string[] {
+  due(sourceId: string, urgency: Urgency, mostAttempts: number, limit: number): string[] {
     return this.sql.column(
       `SELECT id FROM outbox AS this WHERE state = 'queued' AND source_id = ? AND urgent = ? AND attempts <= ?
        AND NOT EXISTS (SELECT 1 FROM outbox WHERE target_id = this.target_id AND +seq < this.seq
                        AND +urgent = this.urgent AND +state IN ('queued', 'sending'))
        ORDER BY attempts, seq LIMIT ?`,
       sourceId,
-      Number(urgent),
+      urgency,
       mostAttempts,
       limit,
     );
@@ -227,7 +235,7 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
       row.id,
       row.sourceId,
       kind,
-      Number(isRestraint(kind)),
+      urgencyOf(kind),
       target.id,
       JSON.stringify(target),
     );

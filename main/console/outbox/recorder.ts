@@ -62,7 +62,7 @@ async function complete({ sources, settings, clock }: RecorderParts, sketch: Ske
 export function submit({ outbox, sources }: RecorderParts, drafts: Draft[]): void {
   const runners = new Set(drafts.map(({ sourceId }) => sources.get(sourceId)));
   outbox.add(drafts);
-  for (const runner of runners) runner.sender.pump();
+  for (const runner of runners) void runner.sender.sendStops();
 }
 
 /** Records all the actions in one commit, or none. An action that is already there is left as it is. */

@@ -4,13 +4,13 @@ import { backoffMs } from '../../../shared/protocol/backoff.ts';
 import { messageOf, warn } from '../errors.ts';
 import type { Delivery, Outcome, Source } from '../sources/source.ts';
 import { atMost } from '../waiting.ts';
-import type { Outbox } from './outbox.ts';
+import type { Outbox, Urgency } from './outbox.ts';
 
 const FIRST_RETRY_MS = 500;
 const CLOSING_GRACE_MS = 3000;
 
 interface Lane {
-  urgent: boolean;
+  urgency: Urgency;
   width: number;
   longestRetryMs: number;
   inFlight: number;
@@ -21,13 +21,15 @@ interface Lane {
   toldToWait?: boolean;
 }
 
-/** Sends one source's rows. Stops have their own lane, and nothing else starts while one is on its way. */
+/** Sends one source's rows. Nothing starts in a lane while a more urgent row is on its way. */
 export class Sender {
   readonly #sourceId: string;
   readonly #outbox: Outbox;
   readonly #source: () => Promise<Source>;
-  readonly #stops: Lane = { urgent: true, width: 32, longestRetryMs: 5000, inFlight: 0, failures: 0 };
-  readonly #rest: Lane = { urgent: false, width: 8, longestRetryMs: 30_000, inFlight: 0, failures: 0 };
+  readonly #stops: Lane = { urgency: 2, width: 32, longestRetryMs: 5000, inFlight: 0, failures: 0 };
+  readonly #holds: Lane = { ...this.#stops, urgency: 1 };
+  readonly #rest: Lane = { urgency: 0, width: 8, longestRetryMs: 30_000, inFlight: 0, failures: 0 };
+  readonly #lanes = [this.#stops, this.#holds, this.#rest];
   readonly #events = new EventEmitter<{ settled: [] }>().setMaxListeners(0);
   readonly #aborted = new AbortController();
   #closing = false;
@@ -38,47 +40,47 @@ export class Sender {
     this.#source = source;
   }
 
-  /** Starts whatever is due. */
-  pump(): void {
-    if (this.#closing) return;
-    this.#fill(this.#stops);
-    if (this.#stops.inFlight === 0) this.#fill(this.#rest);
-  }
-
-  /** Tries the queued stops now, whatever the backoff, and resolves when none is on its way. */
+  /** Tries the queued stops and holds now, whatever the backoff, and resolves when none is on its way. Then the rest follow. */
   sendStops(): Promise<void> {
-    return this.#send([this.#stops]);
+    return this.#send([this.#stops, this.#holds]);
   }
 
   sendAll(): Promise<void> {
-    return this.#send([this.#stops, this.#rest]);
+    return this.#send(this.#lanes);
   }
 
   /** Resolves when nothing is on its way. */
   settled(): Promise<void> {
-    return this.#quiet([this.#stops, this.#rest]);
+    return this.#quiet(this.#lanes);
   }
 
   /** Resolves when this row has had its turn. */
   async sendRow(id: string): Promise<void> {
     void this.sendAll();
-    const busy = (): boolean => this.#stops.inFlight + this.#rest.inFlight > 0;
+    const busy = (): boolean => this.#lanes.some((lane) => lane.inFlight > 0);
     while (!this.#closing && busy() && isUnsent(this.#outbox.known(id))) await once(this.#events, 'settled');
   }
 
   /** Lets deliveries finish for a moment, since one that is cut off is left in doubt. */
   async close(): Promise<void> {
     this.#closing = true;
-    const lanes = [this.#stops, this.#rest];
-    await atMost(CLOSING_GRACE_MS, this.#quiet(lanes));
+    await atMost(CLOSING_GRACE_MS, this.settled());
     this.#aborted.abort();
-    for (const lane of lanes) this.#resume(lane);
+    for (const lane of this.#lanes) this.#resume(lane);
   }
 
   #send(lanes: Lane[]): Promise<void> {
     for (const lane of lanes) if (!lane.toldToWait) this.#resume(lane);
-    this.pump();
+    this.#pump();
     return this.#quiet(lanes);
+  }
+
+  #pump(): void {
+    if (this.#closing) return;
+    for (const lane of this.#lanes) {
+      this.#fill(lane);
+      if (lane.inFlight > 0) return;
+    }
   }
 
   async #quiet(lanes: Lane[]): Promise<void> {
@@ -88,7 +90,7 @@ export class Sender {
   #fill(lane: Lane): void {
     const mostAttempts = lane.retry ? 0 : Number.MAX_SAFE_INTEGER;
     const due = (): string[] =>
-      this.#outbox.due(this.#sourceId, lane.urgent, mostAttempts, lane.width - lane.inFlight);
+      this.#outbox.due(this.#sourceId, lane.urgency, mostAttempts, lane.width - lane.inFlight);
     try {
       for (let ids = due(); ids.length > 0; ids = due()) {
         // One flush for the batch, and nothing leaves before it.
@@ -116,7 +118,7 @@ export class Sender {
       if (outcome.state === 'queued') this.#backOff(lane, outcome.retryAfterMs);
       else lane.failures = 0;
     }
-    this.pump();
+    this.#pump();
     this.#events.emit('settled');
   }
 
@@ -137,7 +139,8 @@ export class Sender {
     const waitMs = Math.max(retryAfterMs, backoffMs(++lane.failures, FIRST_RETRY_MS, lane.longestRetryMs));
     lane.retry = setTimeout(() => {
       this.#resume(lane);
-      this.pump();
+      // The network may be back, so what is more urgent does not wait out its own backoff.
+      void this.#send(this.#lanes.filter(({ urgency }) => urgency > lane.urgency));
     }, waitMs);
   }
 
