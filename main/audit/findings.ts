@@ -50,7 +50,7 @@ export async function examine(
         `The report is about ${subject.operation}, and its record is that of ${head.operation}.`,
       );
     }
-    const replay = new Replay(record.events, 'agent' in subject ? subject.agent : undefined);
+    const replay = await Replay.of(record.events, 'agent' in subject ? subject.agent : undefined);
     const findings = {
       ...summaryOf(replay),
       head: { length: head.length, hash: head.hash, signedAt: head.signedAt, keyId: head.keyId },

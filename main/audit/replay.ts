@@ -9,6 +9,7 @@ import type { Change, Node, Operation } from '../../shared/record/state.ts';
 import { containmentOf } from '../../shared/record/verdict.ts';
 import type { Entry } from './chain.ts';
 import type { RefusedAttempts, Turn } from './report-file.ts';
+import { eachWithPauses } from './pause.ts';
 
 export interface Step {
   entry: Entry;
@@ -43,14 +44,19 @@ export class Replay {
   readonly #stopped = noCounts();
   readonly #agent: string | undefined;
 
-  constructor(entries: Entry[], agent: string | undefined) {
-    const all = entries.map((entry) => ({ entry, event: eventOf(entry) }));
-    const first = all[0];
-    if (first?.event.type !== 'opened') throw new Error('This is not the record of an operation.');
+  private constructor(operation: Operation, agent: string | undefined) {
     this.#agent = agent;
-    this.operation = createOperation(first.event, first.entry.at);
-    this.#admit(this.operation.root);
-    for (const step of all) this.#take(step);
+    this.operation = operation;
+    this.#admit(operation.root);
+  }
+
+  static async of(entries: Entry[], agent: string | undefined): Promise<Replay> {
+    const [first] = entries;
+    const opening = first && eventOf(first);
+    if (!first || opening?.type !== 'opened') throw new Error('This is not the record of an operation.');
+    const replay = new Replay(createOperation(opening, first.at), agent);
+    await eachWithPauses(entries, (entry) => replay.#take({ entry, event: eventOf(entry) }));
+    return replay;
   }
 
   watches(node: Node | undefined): boolean {

@@ -2,6 +2,7 @@ import { createLocalJWKSet, jwtVerify } from 'jose';
 import type { JSONWebKeySet } from 'jose';
 import { digestOf } from './chain.ts';
 import type { Entry } from './chain.ts';
+import { eachWithPauses } from './pause.ts';
 
 export const HEAD_TYPE = 'belay-head+jwt';
 export const RECEIPT_TYPE = 'belay-receipt+jwt';
@@ -34,7 +35,7 @@ export async function verifyRecord(record: SignedRecord, keys: JSONWebKeySet): P
     throw new Error(`The signature over the record is not valid: ${error.message}.`, { cause: error });
   });
   let previous = '';
-  for (const [seq, { hash, erasable, ...link }] of record.events.entries()) {
+  await eachWithPauses(record.events, ({ hash, erasable, ...link }, seq) => {
     if (link.seq !== seq || link.previous !== previous || link.stream !== head.operation) {
       throw new Error(`Entry ${seq} is missing or out of place.`);
     }
@@ -43,7 +44,7 @@ export async function verifyRecord(record: SignedRecord, keys: JSONWebKeySet): P
       throw new Error(`The arguments in entry ${seq} were changed.`);
     }
     previous = hash;
-  }
+  });
   if (record.events.length !== head.length) {
     throw new Error(`The record has ${record.events.length} entries, and ${head.length} were signed.`);
   }

@@ -6,9 +6,11 @@ import Fastify from 'fastify';
 import { attach } from '../console/attach.ts';
 import { requireSignIn } from './access.ts';
 import { bridge } from './bridge.ts';
+import { MAX_CALL_CHARACTERS } from '../../shared/console/contract.ts';
 
 const PAGE_FOLDER = join(import.meta.dirname, '../../dist/renderer');
-const MAX_FRAME_BYTES = 1024 * 1024;
+/** A character of a call takes at most three bytes in UTF-8. */
+const MAX_FRAME_BYTES = 3 * MAX_CALL_CHARACTERS;
 
 const HEADERS = {
   'content-security-policy':
