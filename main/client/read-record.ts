@@ -1,3 +1,5 @@
+import type { AccessRow } from '../../shared/protocol/rows.ts';
+import { RECORD_PAGE } from '../../shared/protocol/fields.ts';
 import type { Json } from '../../shared/record/facts.ts';
 import type { AuthorityClient, CallOptions } from './authority-client.ts';
 
@@ -14,4 +16,12 @@ export async function readRecord(
     events.push(...page.events.slice(0, length - events.length));
   }
   return { events, head };
+}
+
+/** An operation's whole access log. */
+export async function readAccess(client: AuthorityClient, options: CallOptions): Promise<AccessRow[]> {
+  const pages: AccessRow[][] = [];
+  for (let page: AccessRow[] | undefined; !page || page.length >= RECORD_PAGE; pages.push(page))
+    page = await client.call('access', { after: page?.at(-1)?.at }, options);
+  return pages.flat();
 }

@@ -40,7 +40,7 @@ export class TranscriptKeeper {
     };
     const messages: Transcript['messages'] = [];
     for (const { role, parts = [] } of [...this.#messages.values()].reverse()) {
-      const text = parts.map(readable).join('\n').slice(0, MAX_MESSAGE_LENGTH);
+      const text = parts.map(readable).join('\n').slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
       const message = { role: role === Role.ROLE_USER ? 'user' : 'agent', text } as const;
       if (!fits(message, MAX_CONTENT_BYTES / 2)) break;
       messages.unshift(message);
@@ -72,8 +72,8 @@ function readable({ content, filename }: Part): string {
 /** Text, which may have been streamed in chunks, becomes one item. Each other part is an item of its own. */
 function itemsOf({ artifactId, name, parts }: Artifact): Item[] {
   const labels = ({ filename, mediaType }: Part): Item => ({
-    name: (filename || name || artifactId || 'Artifact').slice(0, MAX_LABEL_LENGTH),
-    mediaType: mediaType?.slice(0, MAX_LABEL_LENGTH) || undefined,
+    name: (filename || name || artifactId || 'Artifact').slice(0, MAX_LABEL_LENGTH).toWellFormed(),
+    mediaType: mediaType?.slice(0, MAX_LABEL_LENGTH).toWellFormed() || undefined,
   });
   const asText = (part: Part, text: string): Item => ({
     ...labels(part),

@@ -7,7 +7,7 @@ import { FORMATS, renderReport } from '../audit/render.ts';
 import type { Observed, Subject } from '../audit/report-file.ts';
 import type { ReportInput } from '../audit/report.ts';
 import { makeReport } from '../audit/report.ts';
-import { readRecord } from '../client/read-record.ts';
+import { readAccess, readRecord } from '../client/read-record.ts';
 import type { RecorderParts } from './outbox/recorder.ts';
 import { inTreeOrder } from './reader.ts';
 import type { Runner } from './sources/runner.ts';
@@ -40,7 +40,9 @@ async function signedPart({ runner, operationIds }: Scope): Promise<ReportInput[
   const pin = runner.pin.asPin(runner.config.name, operationIds);
   const limit = pLimit(RECORDS_AT_ONCE);
   const records = await limit.map(operationIds, (id) => fetchRecord(runner, id));
-  const served = await limit.map(operationIds, (id) => access.call('access', undefined, { id }));
+  const served = await limit.map(operationIds, (id) =>
+    readAccess(access.client, { bearer: access.bearer, id }),
+  );
   const directory =
     runner.row.identity?.role === 'owner' ? undefined : await fetchRecord(runner, 'directory');
   return { pin, records, access: served.flat(), directory };

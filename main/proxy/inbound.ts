@@ -1,21 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SendMessageConfiguration, Task, TaskState } from '@a2a-js/sdk';
 import type { CancelTaskRequest, Message, SendMessageRequest, StreamResponse } from '@a2a-js/sdk';
 import { A2AError, TaskNotCancelableError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
-import { GuardError, hasCode, messageOf } from '../guard/core/errors.ts';
+import { GuardError } from '../guard/core/errors.ts';
 import { callerOf } from '../guard/sdk/caller.ts';
 import { isOver } from '../guard/sdk/execution.ts';
-import { EXTENSION_URI, notedStatus, withNote, withoutNote } from '../guard/sdk/extension.ts';
+import { EXTENSION_URI, notedStatus, withNote, asCallerSent } from '../guard/sdk/extension.ts';
 import { Admission } from './admission.ts';
 import { Caller, callOf, RUN_HEADER } from './caller.ts';
 import type { Gate } from './relay.ts';
 import type { Parts, Supervisor } from './supervisor.ts';
 import type { Turn } from './turn.ts';
-
-/** How long a `CancelTask` waits for the authority before it is passed to the agent anyway. */
-const STOP_WAIT_MS = 2000;
 
 /** What callers may ask of the agent. */
 export class Inbound implements Gate {
@@ -78,14 +74,7 @@ export class Inbound implements Gate {
     const state = (await this.#admission.read({ id, tenant, historyLength: 0 }, context)).status?.state;
     if (isOver(state) && state !== TaskState.TASK_STATE_CANCELED)
       throw new TaskNotCancelableError('The task has already ended.');
-    const stop = this.#parts.guard.stopTask({ taskId: id, caller: callerOf(context) }).then(
-      () => undefined,
-      (error: unknown) => (hasCode(error, 'not_found', 'quarantined') ? undefined : messageOf(error)),
-    );
-    const silence = sleep(STOP_WAIT_MS, 'The authority has not answered; the proxy keeps trying.', {
-      ref: false,
-    });
-    const problem = await Promise.race([stop, silence]);
+    const problem = await this.#parts.guard.stopTask({ taskId: id, caller: callerOf(context) });
     const { outcome, detail, task } = await this.#supervisor.cancel({
       id,
       tenant,
@@ -119,8 +108,4 @@ export class Inbound implements Gate {
     const message = withNote(task.status.message, { requestId, gated: true });
     return { ...task, status: { ...task.status, message } };
   }
-}
-
-function asCallerSent(request: SendMessageRequest): SendMessageRequest {
-  return { ...request, message: request.message && withoutNote(request.message) };
 }

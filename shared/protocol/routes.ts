@@ -273,7 +273,12 @@ const reading = {
       ),
     ),
   ),
-  access: forOwners(get('/v1/operations/:id/access', 'viewer', z.array(rows.accessRow))),
+  /** A page of the gateway's access log, oldest first. For the next, `after` is the time of its last row. */
+  access: forOwners(
+    readOnly(
+      post('/v1/operations/:id/access', 'viewer', { after: time.default(0) }, z.array(rows.accessRow)),
+    ),
+  ),
   /**
    * Searches every log, newest first. `text` is matched in an entry's names, ids and reasons, in any case.
    * The role `owner` must name an operation of their own in `stream`.

@@ -9,6 +9,7 @@ import { EXAMPLE_MARKS } from './rows.ts';
 /** The record as consoles see it. */
 
 const NOTES_IN_SUMMARY = 20;
+const DEAD_CREDENTIALS_SHOWN = 20;
 
 export function operationRow(operation: Operation): OperationRow {
   const { root } = operation;
@@ -48,7 +49,7 @@ function exposureUntil({ root, credentials }: Operation): number | undefined {
 export function nodeRow(node: Node): NodeRow {
   const stop = derive.stopOver(node);
   const cutOff = (): boolean => stop !== null || derive.isExpired(node) || derive.taskEnded(node);
-  const credentialRows = node.credentials.map((each) => credentialRow(each, cutOff()));
+  const credentialRows = shownCredentials(node).map((each) => credentialRow(each, cutOff()));
   return {
     id: node.id,
     operationId: operationIdOf(node.id),
@@ -82,6 +83,14 @@ export function nodeRow(node: Node): NodeRow {
     refusals: node.refusals ?? undefined,
     traceId: node.traceId ?? undefined,
   };
+}
+
+/** All but those that were revoked or expired long ago. */
+function shownCredentials({ credentials }: Node): readonly Credential[] {
+  if (credentials.length <= DEAD_CREDENTIALS_SHOWN) return credentials;
+  const dead = credentials.filter(({ closed }) => closed === 'revoked' || closed === 'expired');
+  const hidden = new Set(dead.slice(0, -DEAD_CREDENTIALS_SHOWN));
+  return credentials.filter((each) => !hidden.has(each));
 }
 
 function credentialRow(credential: Credential, cutOff: boolean): CredentialRow {

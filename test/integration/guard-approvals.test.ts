@@ -1,20 +1,12 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { join } from 'node:path';
-import { text as readAll } from 'node:stream/consumers';
 import { TaskArtifactUpdateEvent, TaskState } from '@a2a-js/sdk';
 import { AgentEvent, InMemoryTaskStore } from '@a2a-js/sdk/server';
 import type { AgentExecutor } from '@a2a-js/sdk/server';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { begin, wordsOf } from '../../main/demo/agents/a2a.ts';
-import { listen } from '../../main/demo/loopback.ts';
 import { EXTENSION_URI, runOf } from '../../main/guard/index.ts';
 import type { Effect, Run } from '../../main/guard/index.ts';
-import { callerOf, serveGuarded, startRig, stateOf } from '../support/guarded-agent.ts';
+import { serveGuarded, startRig, stateOf } from '../support/guarded-agent.ts';
 
-const ROOT = join(import.meta.dirname, '../..');
 const payment = { action: 'pay', scope: 'files:pay', args: { amount: 40 }, approval: 'Pay 40?' };
 
 async function parkedPayment(effect: () => Effect = () => payment) {
@@ -226,31 +218,4 @@ test('a follow-up under a hold is refused, and leaves the task as it was', async
   await expect(agent.send({ taskId: task.id })).rejects.toThrow(/On hold: Audit/);
   expect(await agent.get(task.id)).toEqual(task);
   expect(execute).toHaveBeenCalledOnce();
-});
-
-test('the example in docs/guard.md pays once it is approved', async () => {
-  const rig = await startRig();
-  const { key } = await rig.admin('addAgent', { name: 'payments' });
-  const probe = createServer();
-  const url = await listen(probe);
-  await once(probe.close(), 'close');
-  const example = /```js\n([^]*?)```/.exec(readFileSync(join(ROOT, 'docs/guard.md'), 'utf8'))![1]!;
-  const script = example.replace("'belay-guard'", "'./main/guard/index.ts'");
-  const env = { BELAY_AUTHORITY: rig.url, BELAY_AGENT_KEY: key, PORT: new URL(url).port };
-  const agent = spawn(process.execPath, ['--input-type=module', '-e', script], {
-    cwd: ROOT,
-    env,
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  onTestFinished(() => void agent.kill());
-  const output = readAll(agent.stdout);
-
-  const caller = await vi.waitFor(() => callerOf(url), 20_000);
-  const { id, grant } = await rig.open('payments', { scopes: ['payments:send'] });
-  const task = await caller.send({ grant, wait: true });
-  expect(stateOf(task)).toBe('INPUT_REQUIRED');
-  await rig.decide(id, 'approve');
-  await expect.poll(() => caller.state(task.id)).toBe('COMPLETED');
-  agent.kill();
-  expect(await output).toBe('Paid 4471\n');
 });

@@ -50,6 +50,18 @@ test('only a certain failure is `failed`; an error or a timeout is `unknown`', a
   expect(await rig.effects(id)).toEqual(['done', 'failed', 'unknown', 'unknown']);
 });
 
+test('long text is not lost where it is cut in the middle of a character', async () => {
+  const rig = await startRig();
+  const text = `a${'😀'.repeat(15_000)}`;
+  const agent = await serveGuarded(rig, 'worker', (run) =>
+    run.effect(upload, () => Promise.reject(new EffectFailed(text))).catch(() => {}),
+  );
+  const { id, grant } = await rig.open('worker');
+  await agent.send({ grant, text, wait: true });
+  expect(await rig.effects(id)).toEqual(['failed']);
+  expect((await rig.admin('transcript', undefined, id)).messages[0].text).toMatch(/^a😀/);
+});
+
 test('a stop aborts a started effect, which stays unknown', async () => {
   const rig = await startRig();
   const began = Promise.withResolvers<void>();

@@ -61,6 +61,7 @@ export async function startPostgres() {
 
 /** An empty database on a server; by default, the one that the test run shares. */
 export async function createDatabase(serverUrl = process.env.BELAY_TEST_POSTGRES) {
+  if (!serverUrl) throw new Error('BELAY_TEST_POSTGRES is not set. Run this test in the postgres project.');
   const name = `belay_${randomUUID().replaceAll('-', '')}`;
   await query(serverUrl, `CREATE DATABASE ${name}`);
   return new URL(`/${name}`, serverUrl).href;

@@ -63,7 +63,10 @@ export function createServer(services: Services, { tls, trustedProxies = [] }: E
     sendProblem(reply, new Refusal('not_found', `There is no ${request.method} at this path.`));
   });
   addProbes(api, services);
-  api.get(OPENAPI_PATH, async () => openApiDocument());
+  let openApi: string | undefined;
+  api.get(OPENAPI_PATH, async (_request, reply) =>
+    reply.type('application/json').send((openApi ??= JSON.stringify(openApiDocument()))),
+  );
   api.get('/metrics', async ({ headers }, reply) => {
     // Without catching up first, since the figures matter most when the database is down.
     authenticate(services, 'viewer', bearerOf(headers.authorization));

@@ -76,7 +76,7 @@ async function record(
     needs: [first.id],
     run(transaction) {
       const current = nodes.map(({ id }) => transaction.node(id));
-      transaction.append(first, reportCancellation(current, report));
+      transaction.append(first, reportCancellation(transaction.operation(first.id), current, report));
     },
   });
 }

@@ -86,10 +86,15 @@ export class Ledger extends EventEmitter<LedgerEvents> {
 
   async write<Result>(write: Write<Result>): Promise<Result> {
     // Outside the queue, so that reading a long log holds up no other write.
-    for (const id of write.needs) if (!this.resident(id)) await this.#memory.load(operationIdOf(id));
+    const needs: string[] = [];
+    for (const id of write.needs) {
+      if (!this.resident(id)) await this.#memory.load(operationIdOf(id));
+      // What the store does not have is not looked for again inside the queue.
+      if (this.resident(id)) needs.push(id);
+    }
     if (this.#closed) throw shuttingDown();
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
-    (write.urgent ? this.#urgent : this.#ordinary).push({ write, resolve, reject });
+    (write.urgent ? this.#urgent : this.#ordinary).push({ write: { ...write, needs }, resolve, reject });
     this.#draining ??= this.#drain();
     return promise as Promise<Result>;
   }

@@ -126,6 +126,8 @@ export function wakeAt(operation: Operation): number | null {
   const open = verdict === 'running' || verdict === 'held' || verdict === 'stopping';
   const chores = toSweep.size + toCancel.size + toRevoke.size + compensating.size;
   if (open || chores + root.active.credentialsExpiring > 0) return 0;
-  if ((root.stopped?.attested ?? 0) > 0) return ON_QUARANTINE;
-  return root.expired || root.stop ? null : root.expiresAt;
+  const closed = root.expired || root.stop !== null;
+  const unproven = (root.stopped?.attested ?? 0) + root.active.credentialsUnmanaged > 0;
+  if (unproven) return closed ? ON_QUARANTINE : 0;
+  return closed ? null : root.expiresAt;
 }

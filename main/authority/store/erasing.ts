@@ -26,8 +26,12 @@ export function erasing(query: Query): Erasing {
           position,
         );
         await query('DELETE FROM access WHERE operation = ?', id);
+        // The range lets the index find them, and `substr` keeps that exact under any collation.
         await query(
-          "DELETE FROM lookups WHERE kind IN ('transcript', 'notice') AND substr(key, 1, ?) = ?",
+          `DELETE FROM lookups WHERE kind IN ('transcript', 'notice', 'secret')
+           AND key BETWEEN ? AND ? AND substr(key, 1, ?) = ?`,
+          id,
+          `${id}z`,
           id.length,
           id,
         );

@@ -114,7 +114,13 @@ export function reading(query: Query): Omit<Store, 'append' | 'close' | keyof Er
       entries(
         `WHERE position > ? AND position < ? AND at BETWEEN ? AND ? AND stream = coalesce(?, stream)
          AND lower(link) LIKE lower(?) ESCAPE '!' ORDER BY position DESC LIMIT ?`,
-        ...[after, before, since, until, stream, containing(text), limit],
+        after,
+        before,
+        since,
+        until,
+        stream,
+        containing(text),
+        limit,
       ),
     last: async (stream) =>
       (
@@ -141,10 +147,21 @@ export function reading(query: Query): Omit<Store, 'append' | 'close' | keyof Er
       column(
         `SELECT id AS value FROM holders JOIN operations ON id = operation
          WHERE agent = ? AND (updated_at >= ? OR wake_at = ?)`,
-        ...[agent, since, ON_QUARANTINE],
+        agent,
+        since,
+        ON_QUARANTINE,
       ),
-    access: (operationId) =>
-      column('SELECT call AS value FROM access WHERE operation = ? ORDER BY at', operationId),
+    access: (operationId, after, limit) =>
+      column(
+        `SELECT call AS value FROM access WHERE operation = ? AND at > ? AND at <= (
+           SELECT max(at) FROM (SELECT at FROM access WHERE operation = ? AND at > ? ORDER BY at LIMIT ?) AS page
+         ) ORDER BY at`,
+        operationId,
+        after,
+        operationId,
+        after,
+        limit,
+      ),
   };
 }
 

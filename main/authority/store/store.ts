@@ -10,7 +10,7 @@ export interface StoredEntry {
   hash: string;
 }
 
-/** The `wakeAt` of an operation that rests on a person's word. It never comes, but a quarantine looks for it. */
+/** The `wakeAt` of a closed operation with attested work or an unmanaged credential. It never comes. */
 export const ON_QUARANTINE = Number.MAX_SAFE_INTEGER;
 
 /** What is known of an operation without reading its log. */
@@ -94,9 +94,10 @@ export interface Store {
   /** Operations changed after a position, the latest first. */
   changedAfter(position: number): Promise<string[]>;
   dueBy(time: number): Promise<string[]>;
-  /** Operations in which the agent has a node, and that changed at or after a time or are attested. */
+  /** Operations in which the agent has a node, and that changed at or after a time or wait `ON_QUARANTINE`. */
   heldBy(agent: string, since: number): Promise<string[]>;
-  access(operationId: string): Promise<string[]>;
+  /** About `limit` rows after a time: a page never ends inside a millisecond. */
+  access(operationId: string, after: number, limit: number): Promise<string[]>;
   /** Erases the content of some operations that closed for good before a time, and says how many. */
   eraseClosedBefore(time: number): Promise<number>;
   /** Erases the content of the journal's entries before a time. */

@@ -18,6 +18,8 @@ import type { Work } from './tickets.ts';
 
 /** How long new work waits for an authority that does not answer, and closing for runs to return. */
 const PATIENCE_MS = 5000;
+/** How long a `CancelTask` waits for the authority before the work is cancelled anyway. */
+const STOP_WAIT_MS = 2000;
 const TASKS_PER_TURN = 8;
 
 export interface GuardOptions {
@@ -138,9 +140,14 @@ export class Guard {
     return this.#hold(admission, lease);
   }
 
-  /** Stops a task's subtree, trying until the authority has it. */
-  async stopTask(body: BodyInput<'cancelTask'>): Promise<void> {
-    await this.#connection.call('cancelTask', body, { bearer: this.#key });
+  /** Stops a task's subtree, trying until the authority has it. If that is not soon, it resolves with why. */
+  stopTask(body: BodyInput<'cancelTask'>): Promise<string | undefined> {
+    const stop = this.#connection.call('cancelTask', body, { bearer: this.#key }).then(
+      () => undefined,
+      (error: unknown) => (hasCode(error, 'not_found', 'quarantined') ? undefined : messageOf(error)),
+    );
+    const silence = 'The authority has not answered; the guard keeps trying.';
+    return Promise.race([stop, sleep(STOP_WAIT_MS, silence, { ref: false })]);
   }
 
   /** Aborts every run, and gives them a few seconds to return and be reported. */

@@ -42,30 +42,22 @@ export class Reports {
   }
 
   async #drain(): Promise<void> {
-    let failures = 0;
     do {
-      await (failures > 0 ? this.#connection.pause(failures) : setImmediate());
+      await setImmediate();
       const cancelled = [...this.#cancelled.values()].slice(0, BATCH);
       for (const { id } of cancelled) this.#cancelled.delete(id);
-      const unsaved = await this.#send(this.#finishes.splice(0, BATCH), cancelled);
-      this.#finishes.unshift(...unsaved);
-      failures = unsaved.length > 0 ? failures + 1 : 0;
+      await this.#send(this.#finishes.splice(0, BATCH), cancelled);
     } while (this.#finishes.length + this.#cancelled.size > 0);
     this.#sending = undefined;
   }
 
-  /** Returns the finishes to send again. A lost cancel outcome needs no care: its order is repeated. */
-  async #send(finish: Finish[], cancelled: Cancelled[]): Promise<Finish[]> {
+  /** A lost cancel outcome needs no care: its order is repeated. */
+  async #send(finish: Finish[], cancelled: Cancelled[]): Promise<void> {
     try {
-      const { refused } = await this.#connection.call('report', { finish, cancelled }, { bearer: this.#key });
-      const unsaved = new Set(
-        refused.filter(({ code }) => code === 'storage_failed').map(({ item }) => item),
-      );
-      return finish.filter(({ token }) => unsaved.has(token));
+      await this.#connection.call('report', { finish, cancelled }, { bearer: this.#key });
     } catch {
       // After a quarantine the agent's key is dead, but each run can still speak with its own token.
       await Promise.all(finish.map((each) => this.#sendAlone(each)));
-      return [];
     }
   }
 

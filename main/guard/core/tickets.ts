@@ -79,7 +79,7 @@ export async function performTicket<Args extends Json, Result>(
     result = await work(ticket.args, signal);
   } catch (error) {
     const certain = error instanceof EffectFailed && !signal.aborted;
-    await report(certain ? 'failed' : 'unknown', messageOf(error).slice(0, MAX_DETAIL_LENGTH));
+    await report(certain ? 'failed' : 'unknown', messageOf(error).slice(0, MAX_DETAIL_LENGTH).toWellFormed());
     throw error;
   }
   await report('done');

@@ -192,7 +192,7 @@ export class Execution {
       const question = textOf(message) || JSON.stringify(message.parts.map((part) => Part.toJSON(part)));
       await this.#share();
       const requestId = await run.ask({
-        question: question.slice(0, MAX_QUESTION_LENGTH),
+        question: question.slice(0, MAX_QUESTION_LENGTH).toWellFormed(),
         schema: schemaOf(message),
       });
       const noted = { ...status, message: withNote(message, { requestId }) };

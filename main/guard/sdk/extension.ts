@@ -1,5 +1,5 @@
 import { Message, Role, TaskState } from '@a2a-js/sdk';
-import type { AgentCard, Task, TaskStatus } from '@a2a-js/sdk';
+import type { AgentCard, Task, TaskStatus, SendMessageRequest } from '@a2a-js/sdk';
 import type { Json } from '../../../shared/record/facts.ts';
 import type { Resumed } from '../core/run.ts';
 
@@ -57,7 +57,7 @@ export function withNote(message: Message, note: object): Message {
 }
 
 /** A caller cannot dress its own message as the authority's. */
-export function withoutNote(message: Message): Message {
+function withoutNote(message: Message): Message {
   if (!message.metadata?.[EXTENSION_URI]) return message;
   const { [EXTENSION_URI]: _forged, ...metadata } = message.metadata;
   return { ...message, metadata };
@@ -89,4 +89,8 @@ export function resumeMessage(task: Task, { id: requestId, decision }: Resumed):
 
 export function isParked(state: TaskState | undefined): boolean {
   return state === TaskState.TASK_STATE_INPUT_REQUIRED || state === TaskState.TASK_STATE_AUTH_REQUIRED;
+}
+
+export function asCallerSent(request: SendMessageRequest): SendMessageRequest {
+  return { ...request, message: request.message && withoutNote(request.message) };
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { CancelTaskRequest, SendMessageRequest, TaskState } from '@a2a-js/sdk';
 import type { Message, StreamResponse, Task } from '@a2a-js/sdk';
 import {
@@ -10,16 +9,13 @@ import {
 import { DefaultRequestHandler } from '@a2a-js/sdk/server';
 import type { ServerCallContext, TaskStore } from '@a2a-js/sdk/server';
 import type { ResumeOrder, StartOrder, StopOrder } from '../core/control.ts';
-import { GuardError, hasCode, messageOf } from '../core/errors.ts';
+import { GuardError, hasCode } from '../core/errors.ts';
 import type { Guard, OpenRun } from '../core/guard.ts';
 import type { CancelOutcome } from '../core/reports.ts';
 import { callerOf, contextFor } from './caller.ts';
 import { endingOf, isOver } from './execution.ts';
-import { declareExtension, isParked, noteOf, resumeMessage, withoutNote } from './extension.ts';
+import { declareExtension, isParked, noteOf, resumeMessage, asCallerSent } from './extension.ts';
 import { GuardedExecutor } from './guarded-executor.ts';
-
-/** How long a `CancelTask` waits for the authority before it cancels the work in this process anyway. */
-const STOP_WAIT_MS = 2000;
 
 /** The SDK's `DefaultRequestHandler`, with the same arguments after the guard. */
 export class GuardedRequestHandler extends DefaultRequestHandler {
@@ -79,14 +75,7 @@ export class GuardedRequestHandler extends DefaultRequestHandler {
     if (!task || (isOver(state) && state !== TaskState.TASK_STATE_CANCELED))
       return super.cancelTask(request, context);
 
-    const stop = this.#guard.stopTask({ taskId: task.id, caller: callerOf(context) }).then(
-      () => undefined,
-      (error: unknown) => (hasCode(error, 'not_found', 'quarantined') ? undefined : messageOf(error)),
-    );
-    const silence = sleep(STOP_WAIT_MS, 'The authority has not answered; the guard keeps trying.', {
-      ref: false,
-    });
-    const problem = await Promise.race([stop, silence]);
+    const problem = await this.#guard.stopTask({ taskId: task.id, caller: callerOf(context) });
     const cancelled = await super.cancelTask(request, context);
     if (problem) throw new A2AError(`The task is cancelled, but what it delegated may not be. ${problem}`);
     return cancelled;
@@ -186,8 +175,4 @@ export class GuardedRequestHandler extends DefaultRequestHandler {
       this.#finishUnused(task, context);
     }
   }
-}
-
-function asCallerSent(request: SendMessageRequest): SendMessageRequest {
-  return { ...request, message: request.message && withoutNote(request.message) };
 }

@@ -1,7 +1,7 @@
 import { isExpired, stopOver, taskEnded } from '../derive.ts';
 import type { CredentialIssued, OperationEvent } from '../events.ts';
 import { isPending } from '../facts.ts';
-import { MAX_CREDENTIALS_PER_NODE } from '../limits.ts';
+import { MAX_CREDENTIALS_PER_NODE, MAX_OPEN_CREDENTIALS_PER_NODE } from '../limits.ts';
 import type { Credential, Node } from '../state.ts';
 import { refuseLimit } from './admit.ts';
 
@@ -13,7 +13,9 @@ export function recordCredential(
   const known = node.credentials.some(({ type, name }) => type === 'gateway' && name === issued.name);
   if (issued.kind === 'gateway' && known) return [];
   const open = node.credentials.filter(({ closed }) => !closed);
-  if (open.length >= MAX_CREDENTIALS_PER_NODE) refuseLimit('credentials', MAX_CREDENTIALS_PER_NODE);
+  if (open.length >= MAX_OPEN_CREDENTIALS_PER_NODE) refuseLimit('credentials', MAX_OPEN_CREDENTIALS_PER_NODE);
+  if (node.credentials.length >= MAX_CREDENTIALS_PER_NODE)
+    refuseLimit('credentials', MAX_CREDENTIALS_PER_NODE);
   return [{ type: 'credential-issued', node: node.id, ...issued }];
 }
 

@@ -124,12 +124,18 @@ export function finish(node: Node, runId: string, state: RunEnding): OperationEv
 }
 
 export function reportCancellation(
+  { toCancel }: Operation,
   nodes: Node[],
   report: Omit<CancellationReported, 'type' | 'nodes'>,
 ): OperationEvent[] {
   const answered = (node: Node): boolean =>
     node.cancellation === 'acknowledged' || node.cancellation === 'refused';
   // A failed try that was overtaken by an answer must not replace that answer.
-  const news = nodes.filter((node) => stopOver(node) && (report.fromGuard || !answered(node)));
+  // A guard answers each order once, and may still acknowledge what another of its processes refused.
+  const isDue = (node: Node): boolean =>
+    toCancel.has(node) || (node.cancellation === 'refused' && report.outcome === 'acknowledged');
+  const news = nodes.filter(
+    (node) => stopOver(node) && (!answered(node) || (report.fromGuard && isDue(node))),
+  );
   return news.length > 0 ? [{ type: 'cancellation', nodes: news.map(({ id }) => id), ...report }] : [];
 }

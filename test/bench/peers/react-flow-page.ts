@@ -3,11 +3,11 @@ import '@xyflow/react/dist/style.css';
 import { createElement, useEffect } from 'react';
 import { createRoot } from 'react-dom/client';
 
-function WhenPainted({ then }) {
+function WhenPainted({ done }) {
   const measured = useNodesInitialized();
   useEffect(() => {
-    if (measured) requestAnimationFrame(() => setTimeout(then));
-  }, [measured, then]);
+    if (measured) requestAnimationFrame(() => setTimeout(() => done()));
+  }, [measured, done]);
   return null;
 }
 
@@ -23,9 +23,9 @@ globalThis.paint = async (count: number) => {
   const stage = document.body.appendChild(document.createElement('div'));
   stage.style.height = '100vh';
   const began = performance.now();
-  await new Promise((then) => {
+  await new Promise((done) => {
     const props = { defaultNodes: nodes, defaultEdges: edges, fitView: true };
-    createRoot(stage).render(createElement(ReactFlow, props, createElement(WhenPainted, { then })));
+    createRoot(stage).render(createElement(ReactFlow, props, createElement(WhenPainted, { done })));
   });
   return performance.now() - began;
 };

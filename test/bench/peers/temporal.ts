@@ -13,8 +13,9 @@ export async function startTemporal(bench: Bench) {
       ' ',
     ),
     ...'--sqlite-pragma journal_mode=WAL --sqlite-pragma synchronous=FULL'.split(' '),
-    ...['--dynamic-config-value', 'frontend.enableServerVersionCheck=false'],
-    ...['--port', port, '--db-filename', join(folder, 'temporal.db')],
+    '--dynamic-config-value=frontend.enableServerVersionCheck=false',
+    `--port=${port}`,
+    `--db-filename=${join(folder, 'temporal.db')}`,
   ];
   bench.spawn(program, args, { HOME: folder, TEMPORAL_VERSION_CHECK_DISABLED: '1' }, 'ignore');
   const address = `127.0.0.1:${port}`;

@@ -184,6 +184,16 @@ describe('expiry', () => {
   });
 });
 
+test("a guard's answer to a cancel is logged once, and an acknowledgement stands", async () => {
+  const { id } = await authority.begin();
+  await authority.stop(id);
+  await expect.poll(async () => (await facts(id)).cancellation).not.toBe('not-requested');
+  for (const outcome of ['refused', 'refused', 'acknowledged', 'acknowledged', 'refused'])
+    await authority.call('report', await authority.agent('worker'), { cancelled: [{ id, outcome }] });
+  const answers = (await authority.record(id)).events.filter(({ event }) => event.fromGuard);
+  expect(answers.map(({ event }) => event.outcome)).toEqual(['refused', 'acknowledged']);
+});
+
 describe('quarantine', () => {
   test('stops what one agent holds in every operation, and disables its key until it gets a new one', async () => {
     const roots = [await authority.begin(), await authority.begin()];

@@ -87,6 +87,39 @@ test('a webhook is called until it says that it is done', async () => {
   );
 });
 
+test("an agent's word that a token has expired does not spare it the revocation", async () => {
+  await credential({ name: 'legacy', token: 'a-legacy-session', expiresAt: authority.clock() + 1000 });
+  authority.advance(5);
+  await stopAndReturn();
+  await expect.poll(verdict).toBe('contained');
+  expect([webhookCalls.at(-1)?.token, (await root()).credentials]).toEqual(['a-legacy-session', 'revoked']);
+});
+
+test.for([10, 4000])(
+  'a quarantine reaches finished work with an unmanaged credential, %i s on',
+  async (seconds) => {
+    await credential({ name: 'own', held: true });
+    await authority.call('finish', run.token, { state: 'completed' });
+    authority.advance(seconds);
+    await authority.admin('note', { text: 'Logs what the clock has brought' }, run.id);
+    await authority.restart(async () => authority.advance(10));
+    await expect
+      .poll(() => authority.admin('quarantine', { reason: 'Key leaked' }, 'worker'))
+      .toEqual({ operations: [run.id] });
+    expect((await authority.admin('exposure', {}, 'worker')).verdict).toBe('stopping');
+  },
+);
+
+test('short-lived credentials are bounded too, and a row lists only the last of the dead', async () => {
+  const shortLived = () => credential({ name: 'own', expiresAt: authority.clock() + 20_000 });
+  for (let batch = 0; batch < 20; batch++) {
+    await Promise.all(Array.from({ length: 100 }, shortLived));
+    authority.advance(30);
+  }
+  expect(await refusal(shortLived())).toMatchObject({ code: 'limit_exceeded', limit: 'credentials' });
+  expect((await root()).credentialRows).toHaveLength(20);
+});
+
 test('a token that only expires is exposure until its end time', async () => {
   const { expiresAt } = await credential({ name: 'signed' });
   await stopAndReturn();

@@ -1,5 +1,7 @@
 import { PassThrough } from 'node:stream';
+import pLimit from 'p-limit';
 import { Client } from 'undici';
+import { readAccess } from '../../../main/client/read-record.ts';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { ADMIN_TOKEN, startTestAuthority } from '../../support/authority.ts';
 import { listen } from '../../support/http-server.ts';
@@ -70,6 +72,17 @@ test("a read carries the gateway's secret and none of the agent's, and goes to t
   await expect
     .poll(() => authority.admin('access', undefined, run.id))
     .toMatchObject([{ nodeId: run.id, scope: 'files:read:/legal/q4 ?.pdf', status: 200, bytes: 2 }]);
+});
+
+test('a long access log comes in pages, with each call once', async () => {
+  const paths = Array.from({ length: 2300 }, (_none, index) => `/files/legal/${index}`);
+  const headers = { authorization: `Bearer ${run.token}` };
+  const read = async (path) => (await fetch(`${authority.url}/v1/gateway/store${path}`, { headers })).text();
+  await pLimit(16).map(paths, read);
+  const logged = () => readAccess(authority.client, { bearer: ADMIN_TOKEN, id: run.id });
+  await expect.poll(async () => (await logged()).length).toBe(paths.length);
+  expect(new Set((await logged()).map(({ path }) => path)).size).toBe(paths.length);
+  expect((await authority.admin('access', {}, run.id)).length).toBeLessThan(paths.length);
 });
 
 test.each([

@@ -113,7 +113,7 @@ test('a push needs its token, is believed in nothing, and reaches consoles once 
       pushing ??= push({ 'x-a2a-notification-token': token });
       return pushed;
     });
-    expect([await pushing, hint]).toEqual([200, [{ server: agent.url, taskId }]]);
+    expect([await Promise.resolve(pushing), hint]).toEqual([200, [{ server: agent.url, taskId }]]);
     expect((await authority.record('journal')).events).toMatchObject([
       { event: { taskId, state: 'input-required' } },
     ]);

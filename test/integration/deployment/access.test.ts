@@ -21,7 +21,7 @@ const MAY_CALL = [
     [...VIEWERS, 'owner-of-it'],
     `GET /v1/delegations/{id}/status, GET /v1/delegations/{id}/transcript, POST /v1/delegations/{id}/history,
      POST /v1/operations/{id}/activity, POST /v1/operations/{id}/as-of, POST /v1/operations/{id}/record,
-     GET /v1/operations/{id}/access, POST /v1/audit`,
+     POST /v1/operations/{id}/access, POST /v1/audit`,
   ],
   [
     VIEWERS,

@@ -71,6 +71,12 @@ test('belay users reviewed lifts the refusals of a restore for good, and leaves 
   const authority = await keep(spawnAuthority());
   const run = await authority.begin({ leaseSeconds: 3600 });
   const { id: question } = await authority.call('ask', run.token, { question: 'Go on?' });
+  const held = await authority.child(run);
+  const { holdId } = await authority.admin('hold', { reason: 'A test' }, held.id);
+  const payment = { action: 'pay', scope: 's', compensation: { action: 'refund' } };
+  const { id: paid, ticket } = await authority.call('declareEffect', run.token, payment);
+  await authority.call('startEffect', ticket, {}, { id: paid });
+  await authority.call('reportEffect', ticket, { outcome: 'done' }, { id: paid });
   const backup = join(authority.home, 'backup.sqlite');
   await belay(authority.home, 'backup', backup);
   await authority.kill('SIGTERM');
@@ -79,6 +85,11 @@ test('belay users reviewed lifts the refusals of a restore for good, and leaves 
   const waiting = { code: 'held', detail: expect.stringContaining('belay users reviewed') };
   expect(await refusal(authority.begin())).toMatchObject(waiting);
   expect(await refusal(authority.decide(question, 'approve'))).toMatchObject(waiting);
+  const release = () => authority.admin('release', { holdId, reason: 'A test' }, held.id);
+  expect(await refusal(release())).toMatchObject(waiting);
+  expect(await refusal(authority.admin('compensateEffect', { reason: 'A test' }, paid))).toMatchObject(
+    waiting,
+  );
 
   const review = (token) =>
     promisify(execFile)(process.execPath, [CLI, 'users', 'reviewed', '--reason', 'Nobody was revoked'], {
@@ -91,6 +102,7 @@ test('belay users reviewed lifts the refusals of a restore for good, and leaves 
   await authority.kill();
   await authority.start();
   await check(authority, await authority.begin());
+  await release();
   expect(await authority.decide(question, 'approve')).toMatchObject({ settled: true });
   expect(await refusal(check(authority, run))).toMatchObject({ code: 'held' });
 });

@@ -1,5 +1,4 @@
 import * as controls from '../../../../shared/record/decide/controls.ts';
-
 import { stopOver, verdictOn } from '../../../../shared/record/derive.ts';
 import type { Signed } from '../../../../shared/record/events.ts';
 import { operationIdOf } from '../../../../shared/record/state.ts';
@@ -26,6 +25,7 @@ export const controlHandlers: Handlers<'stop' | 'hold' | 'release' | 'attest' | 
 
   release: ({ ledger }, call) =>
     control(ledger, call, (transaction, node, act) => {
+      transaction.directory.requireReviewed();
       transaction.append(node, controls.release(node, call.body.holdId, act));
       return {};
     }),

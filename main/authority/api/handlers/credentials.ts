@@ -61,9 +61,11 @@ async function classify(
     : undefined;
   const lifetime = issuer?.config.lifetimeSeconds;
   const configured = lifetime === undefined ? undefined : ledger.clock() + lifetime * 1000;
-  const expiresAt = (seen?.exp === undefined ? configured : Math.ceil(seen.exp * 1000)) ?? body.expiresAt;
   // An issuer answers "revoked" and "inactive" for any token that it does not know, which would prove nothing.
   const revocable = issuer?.config.kind === 'revocable' && token !== undefined && seen?.active !== false;
+  // The agent's word on when a token ends must not spare it a revocation.
+  const claimed = revocable ? undefined : body.expiresAt;
+  const expiresAt = (seen?.exp === undefined ? configured : Math.ceil(seen.exp * 1000)) ?? claimed;
   return { kind: kindOf(revocable, expiresAt), token: revocable ? token : undefined, expiresAt };
 }
 

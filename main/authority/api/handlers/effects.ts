@@ -72,6 +72,7 @@ export const effectHandlers: Handlers<Names> = {
       retry,
       run(transaction) {
         const effect = transaction.effect(id);
+        transaction.directory.requireReviewed();
         transaction.directory.trustedAgent(compensation.agent);
         transaction.append(
           effect,

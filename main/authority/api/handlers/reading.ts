@@ -77,8 +77,8 @@ export const readingHandlers: Handlers<Names> = {
     return { events: entries.map(publishEntry) as unknown as Json[], length: head.length, head: signed };
   },
 
-  access: async ({ ledger }, { id }) =>
-    (await ledger.store.access(id)).map((row) => JSON.parse(row) as AccessRow),
+  access: async ({ ledger }, { id, body }) =>
+    (await ledger.store.access(id, body.after, RECORD_PAGE)).map((row) => JSON.parse(row) as AccessRow),
 
   async audit({ ledger }, { body: { limit, ...search }, caller }) {
     await requireSight(ledger, caller, search.stream ?? '');

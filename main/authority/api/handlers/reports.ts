@@ -23,7 +23,8 @@ export const reportHandlers: Handlers<'report'> = {
     const runs = new Map(tokens.map((token) => [token, runOf(services.keys, token)]));
     const nodeIds = [...runs.values()].flatMap((run) => run?.nodeId ?? []);
     return services.ledger.write({
-      needs: [...new Set([...nodeIds, ...body.cancelled.map(({ id }) => id)].map(operationIdOf))],
+      // An operation with a cancel to answer is in memory, so the agent's own ids make nothing be read.
+      needs: [...new Set(nodeIds.map(operationIdOf))],
       run(transaction) {
         const refused: Refused = [];
         takeCancellations(transaction, caller.name, body.cancelled, refused);
@@ -61,7 +62,10 @@ function takeCancellations(
     if (!first) continue;
     const { outcome, detail = DEFAULT_DETAILS[outcome] } = first;
     const nodes = [first, ...rest].map(({ id }) => transaction.node(id));
-    transaction.append(first, reportCancellation(nodes, { outcome, detail, fromGuard: true }));
+    transaction.append(
+      first,
+      reportCancellation(transaction.operation(first.id), nodes, { outcome, detail, fromGuard: true }),
+    );
   }
 }
 

@@ -1,0 +1,52 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { answerCall } from '../../main/authority/api/calls.ts';
+import { assemble } from '../../main/authority/assemble.ts';
+import { parseConfig } from '../../main/authority/config.ts';
+import { setAdmin } from '../../main/authority/people/tokens.ts';
+import { openSqliteStore } from '../../main/authority/store/sqlite-store.ts';
+import { commitOf } from '../../main/authority/store/store.ts';
+
+let folder, store, services;
+const call = (name, token, body, id?) => answerCall(services, name, { token, id, readBody: () => body });
+
+beforeEach(async () => {
+  folder = mkdtempSync(join(tmpdir(), 'belay-ledger-'));
+  store = openSqliteStore(join(folder, 'store.sqlite'));
+  const log = pino({ level: 'silent' });
+  services = await assemble({ store, clock: Date.now, secret: 'a secret', config: parseConfig({}), log });
+  await setAdmin(services, 'admin', 'admin-token');
+});
+afterEach(async () => {
+  await services.ledger.close();
+  rmSync(folder, { recursive: true });
+});
+
+test('unknown operations are never looked for where a stop would wait behind it', async () => {
+  const { key } = await call('addAgent', 'admin-token', { name: 'worker' });
+  const read = vi.spyOn(store, 'read');
+  const cancelled = Array.from({ length: 100 }, (_none, n) => ({ id: `op_${n}`, outcome: 'acknowledged' }));
+  expect((await call('report', key, { cancelled })).refused).toHaveLength(100);
+  expect(read).not.toHaveBeenCalled();
+  await expect(call('note', 'admin-token', { text: 'A note' }, 'op_0')).rejects.toThrow('No operation');
+  expect(read).toHaveBeenCalledOnce();
+});
+
+test("retention erases an operation's transcripts, notices and secrets, and no other's", async () => {
+  const lookups = ['op_a', 'op_b'].flatMap((id) => [
+    { kind: 'transcript', key: id },
+    { kind: 'transcript', key: `${id}.nzzz` },
+    { kind: 'notice', key: `${id} containment-overdue 01` },
+    { kind: 'secret', key: `${id}.c1` },
+  ]);
+  const listings = [{ id: 'op_a', position: 0, updatedAt: 0, wakeAt: null }];
+  await store.append(
+    commitOf({ listings, lookups: lookups.map((each) => ({ ...each, value: 'x', at: 0 })) }),
+  );
+  await store.eraseClosedBefore(1);
+  const kept = await Promise.all(lookups.map(({ kind, key }) => store.lookup(kind, key)));
+  expect(kept).toEqual([...Array(4), 'x', 'x', 'x', 'x']);
+});
