@@ -3,7 +3,7 @@ import { useEffect, useMemo } from 'react';
 import type { Approval } from '../../shared/console/rows.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { useCommand } from '../ui/command.ts';
-import { Empty } from '../ui/empty.tsx';
+import { Empty, NothingYet } from '../ui/empty.tsx';
 import { NoMatches } from '../ui/filters.tsx';
 import { useFiltered } from './queue-filter.ts';
 import { QueueList } from './queue-list.tsx';
@@ -24,15 +24,15 @@ function neighbours(listed: Approval[], shown: Approval | undefined): (Approval 
 /** A plain server's list can be empty for the wrong reason, and its source says so. */
 function NothingWaiting(): ReactNode {
   const noticed = useConsole(({ sources }) => sources.some(({ kind, notice }) => kind === 'a2a' && notice));
-  const action = noticed && (
-    <a className="link" href="#/sources">
-      Expected something? A source has a note for you
-    </a>
-  );
   return (
-    <Empty title="Nothing is waiting for you" action={action}>
-      When an agent pauses for a person, its request shows here. You can decide it even when offline.
-    </Empty>
+    <NothingYet title="Nothing is waiting for you">
+      When an agent pauses for a person, its request shows here. You can decide it even when offline.{' '}
+      {noticed && (
+        <a className="link" href="#/sources">
+          Expected something? See what your sources say.
+        </a>
+      )}
+    </NothingYet>
   );
 }
 

@@ -2,10 +2,12 @@ import type { ReactNode } from 'react';
 import { memo, useState } from 'react';
 import { answersFor, obstacle } from '../../shared/console/quorum.ts';
 import type { Approval, Source } from '../../shared/console/rows.ts';
+import { safeLine } from '../../shared/console/untrusted-text.ts';
 import { ACTION_NAMES, plural } from '../../shared/console/wording.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
+import { belowTitle, shortLine } from '../ui/clip.ts';
 import { Field, FormDialog } from '../ui/dialog.tsx';
-import { Block, Line } from '../ui/text.tsx';
+import { Block, Inline, Line } from '../ui/text.tsx';
 import { useArmed } from './keys.ts';
 import { Proposal, WillSend } from './proposal.tsx';
 import { headline } from './queue.ts';
@@ -38,17 +40,19 @@ const Item = memo(function Item(props: {
   leftOut: string | null;
 }): ReactNode {
   const { approval, kind, leftOut } = props;
+  const words = belowTitle(approval.question).trim();
+  const saysMore = safeLine(words) !== shortLine(headline(approval));
   return (
     <li className={`stack ${leftOut ? 'callout tone-warn' : 'card'}`}>
       <div className="pair">
-        <Line className="strong" text={headline(approval)} />
+        <Inline className="strong" text={headline(approval)} />
         <Line className="muted small" text={approval.chain.join(' › ')} />
       </div>
       {leftOut ? (
         <Block text={`Left out. ${leftOut}`} />
       ) : (
         <>
-          {approval.question.trim() !== headline(approval).slice(0, 60) && <Block text={approval.question} />}
+          {saysMore && <Block text={words} />}
           <Proposal approval={approval} />
           <WillSend approval={approval} answers={[kind]} />
         </>

@@ -1,3 +1,4 @@
+import { ArrowUpDown } from 'lucide-react';
 import type { KeyboardEvent, ReactNode } from 'react';
 import { useEffect, useEffectEvent, useRef } from 'react';
 import type { Approval } from '../../shared/console/rows.ts';
@@ -99,7 +100,7 @@ function OrderButton(): ReactNode {
       command={byDeadline ? 'Order by age' : 'Order by deadline'}
       onPress={() => session.navigate({ ...route, query }, 'replace')}
     >
-      {byDeadline ? 'Due first' : 'Oldest first'}
+      {byDeadline ? 'Due first' : 'Oldest first'} <ArrowUpDown size={12} />
     </Button>
   );
 }
@@ -108,7 +109,7 @@ export function QueueList(props: Props): ReactNode {
   const shownId = useConsole((state) => state.route.id);
   const scroller = useRef<HTMLDivElement>(null);
   const entries = entriesOf(props);
-  const virtual = useVirtualRows(scroller, entries.length, 66);
+  const virtual = useVirtualRows(scroller, entries.length, 66, (index) => entries[index]?.key ?? '');
   const scrollTo = useEffectEvent((id: string | undefined) => {
     const index = entries.findIndex((entry) => entry.key === id);
     if (index >= 0) virtual.scrollToIndex(index);

@@ -8,7 +8,7 @@ import { hrefOf } from '../store/route.ts';
 import { Button } from '../ui/button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { ChoiceFilter, SourceFilter, TextFilter } from '../ui/filters.tsx';
-import { matcher } from '../ui/match.ts';
+import { matcher } from '../../shared/console/match.ts';
 import { Screen } from '../ui/screen.tsx';
 import { Status } from '../ui/status.tsx';
 import type { Column } from '../ui/table.tsx';
@@ -32,7 +32,7 @@ const COLUMNS: Column<RecordEntry>[] = [
   },
   {
     title: 'Answer',
-    width: '22%',
+    width: '17%',
     cell: ({ answer, text }) => (
       <>
         {ANSWER_GIVEN[answer]}
@@ -40,11 +40,11 @@ const COLUMNS: Column<RecordEntry>[] = [
       </>
     ),
   },
-  { title: 'Who', width: '18%', cell: ({ by }) => <Line text={by} /> },
-  { title: 'Decided', width: 140, cell: ({ decidedAt }) => <Time at={decidedAt} /> },
+  { title: 'Who', width: 200, cell: ({ by }) => <Line text={by} /> },
+  { title: 'Decided', width: 136, cell: ({ decidedAt }) => <Time at={decidedAt} /> },
   {
     title: 'Delivered',
-    width: 190,
+    width: 150,
     cell: ({ deliveredAt, fate }) =>
       deliveredAt === undefined ? <Status words={fate} /> : <Time at={deliveredAt} />,
   },

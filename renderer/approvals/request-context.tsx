@@ -61,7 +61,7 @@ function Approvers({ approval }: { approval: Approval }): ReactNode {
   return (
     <Section title="Approvals">
       {[...approvals, ...last].map(({ by, at, answer }) => (
-        <div key={`${by} ${at}`} className="pair">
+        <div key={`${by} ${at}`} className="pair approver">
           <Line text={by} />
           <span className={`fixed toned tone-${answer === 'approve' ? 'good' : 'warn'}`}>
             {ANSWER_GIVEN[answer].toLowerCase()} <Time at={at} />

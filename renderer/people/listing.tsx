@@ -8,7 +8,7 @@ import { Button } from '../ui/button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { TextFilter } from '../ui/filters.tsx';
 import { useLoaded } from '../ui/loaded.ts';
-import { matcher } from '../ui/match.ts';
+import { matcher } from '../../shared/console/match.ts';
 import type { Column } from '../ui/table.tsx';
 import { Table } from '../ui/table.tsx';
 import { Inline } from '../ui/text.tsx';

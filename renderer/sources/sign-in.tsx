@@ -41,7 +41,7 @@ export function ProviderSignIn({ request, onDone }: { request: NewSource; onDone
   const attempt = useAttempt();
   const [begun, setBegun] = useState<Result<'beginSignIn'> | null>(null);
   // Closing the dialog must not leave a sign-in that could still add the source.
-  useEffect(() => (begun ? () => void session.call('cancelSignIn', null) : undefined), [session, begun]);
+  useEffect(() => () => void session.call('cancelSignIn', null), [session]);
 
   async function signIn(flow: Params<'beginSignIn'>['flow']): Promise<void> {
     const answer = await session.call('beginSignIn', { source: request, flow });

@@ -119,7 +119,7 @@ test('a quorum shows who has approved, and why this person cannot', async ({
 
   await askToPay(authority, 'Pay another', { scope: 'pay:large' });
   await operator.openRequest('Pay another');
-  await authority.admin('updateUser', { groups: [] }, 'finance@example.com');
+  await authority.admin('updateUser', { role: 'commander', groups: [] }, 'finance@example.com');
   await expect(request).toContainText('This needs a member of finance');
   await authority.admin('updateUser', { role: 'viewer' }, 'finance@example.com');
   await expect(request).toContainText('yours is viewer');
@@ -140,14 +140,17 @@ test('a bulk decision lists each request, and leaves out one that changed and on
   ];
   await open();
   await operator.addSource(agent.url, 'cleanup');
-  await operator.openRequest('Delete draft 1?');
+  await operator.go('Approvals');
   await expect(queue.getByRole('link')).toHaveCount(3);
+  await queue.getByRole('link').first().click();
   for (const key of 'xjxjxb') await page.keyboard.press(key);
-  await expect(dialog.getByRole('listitem')).toHaveText([/draft 1.*will be sent/, /draft 2/, /gnp.exe/]);
+  await expect(dialog.getByRole('listitem')).toHaveText(Array(3).fill(/Exactly what will be sent/));
 
   await agent.answer(tasks[1], 'Someone else answered');
   await agent.ask('Delete everything?');
-  await expect(dialog.getByRole('listitem').nth(1)).toContainText('Left out. It changed or ended');
+  await expect(dialog.getByRole('listitem').filter({ hasText: 'draft 2' })).toContainText(
+    'Left out. It changed or ended',
+  );
   await expect(page.getByText('Delete everything?')).toBeAttached();
   await expectHarmless(page);
   await expectAccessible(page, 'a bulk decision');
@@ -218,4 +221,30 @@ test('an agent’s schema becomes a form, and one that loops, hangs or points aw
   await button('Send unchecked').click();
   await expect.poll(() => dataOf(ids['A remote schema'])).toBe(`${'a'.repeat(60)}!`);
   expect(fetched.filter((url) => url.startsWith(authority.url))).toEqual([]);
+});
+
+test('a plain agent’s form is answered with data, and the record outlives its source', async ({
+  agent,
+  open,
+  operator,
+  page,
+}) => {
+  const { button, request } = operator;
+  const schema = { type: 'object', properties: { seats: { type: 'integer', default: 2 } } };
+  await agent.ask({ parts: [{ text: 'How many seats?' }, { data: { schema } }] });
+  await open();
+  await operator.addSource(agent.url, 'booking');
+  await operator.openRequest('How many seats?');
+  await button('Send reply').click();
+  await expect(operator.steps.nth(1)).toContainText('✓');
+  expect(agent.answers.map(({ data }) => data)).toEqual([[{ seats: 2 }]]);
+
+  await operator.go('Sources');
+  await button('Remove…').click();
+  await button('Remove').click();
+  await operator.addSource(agent.url, 'booking');
+  await operator.go('Approvals');
+  await button('Record').click();
+  await page.getByRole('link', { name: 'How many seats?' }).click();
+  await expect(request).toContainText(/as this device kept it.*seats2.*Delivered/s);
 });

@@ -1,5 +1,8 @@
-import { cpSync, rmSync } from 'node:fs';
-import { ADMIN_TOKEN, refusal, startTestAuthority } from '../support/authority.ts';
+import { execFile } from 'node:child_process';
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { ADMIN_TOKEN, CLI, refusal, startTestAuthority } from '../support/authority.ts';
 import { startProvider, walkThrough } from '../support/issuer.ts';
 import { expectAccessible, expectHarmless, HOSTILE } from './checks.ts';
 import { expect, test } from './fixtures.ts';
@@ -108,6 +111,7 @@ test('a person signs in at the provider, is offered only what their role allows,
   await open();
   await button('Add a source…').click();
   await dialog.getByLabel(/^URL/).fill(authority.url);
+  await dialog.getByLabel('Name').fill('security');
   await button('Add source').click();
   const [popup] = await Promise.all([
     page.context().waitForEvent('page'),
@@ -140,35 +144,41 @@ test('a person signs in at the provider, is offered only what their role allows,
 
   await operator.go('Sources');
   await button('Sign out…').click();
+  await expect(dialog).toContainText('Sign out of security');
   await button('Sign out').click();
   await expect(button('Sign in…')).toBeVisible();
   expect(await sessions()).toEqual([]);
   await Promise.all([authority.close(), provider.close()]);
 });
 
-test('an authority whose history went back is doubted on every screen until it is trusted again', async ({
+test('a restored authority is doubted on every screen, until it is reviewed and trusted again', async ({
   authority,
   open,
   operator,
   page,
 }) => {
   const root = await authority.begin({ title: 'Nightly export' });
-  const copy = `${authority.home}-copy`;
-  await authority.restart(async () => cpSync(authority.home, copy, { recursive: true }));
+  const backup = join(authority.home, 'backup.sqlite');
+  await promisify(execFile)(process.execPath, [CLI, 'database', 'backup', backup], {
+    env: { ...process.env, BELAY_HOME: authority.home },
+  });
   await authority.stop(root.id);
   await open();
   await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
   await operator.openOperation('Nightly export');
   await expect(operator.verdictName).toContainText('Not contained');
 
-  await authority.restart(async () => {
-    rmSync(authority.home, { recursive: true });
-    cpSync(copy, authority.home, { recursive: true });
-    rmSync(copy, { recursive: true });
-  });
+  await authority.restart(async () =>
+    copyFileSync(backup, join(authority.home, 'authority/authority.sqlite')),
+  );
   const alarm = page.getByRole('alert').filter({ hasText: 'Check this authority' });
   await alarm.getByRole('link').click({ timeout: 60_000 });
+  await expect(operator.button('Review the restore…')).toBeVisible();
   await expectAccessible(page, 'an alarm');
+  expect(await refusal(authority.begin())).toMatchObject({ code: 'held' });
+  await operator.button('Review the restore…').click();
+  await operator.confirm('Mark as reviewed', 'The stop was repeated');
+  expect((await authority.admin('me')).restored).toBeNull();
   await operator.button('Trust it again…').click();
   await operator.button('Trust it').click();
   await expect(alarm).toHaveCount(0);

@@ -1,6 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { connect } from 'node:net';
 import { generateAgentCardSignature } from '@a2a-js/sdk';
+import express from 'express';
+import { ADMIN_TOKEN } from '../support/authority.ts';
 import { makeCertificates } from '../support/certificates.ts';
 import { listen } from '../support/http-server.ts';
 import { startIssuer } from '../support/issuer.ts';
@@ -159,6 +161,7 @@ test('a token goes to another origin only after a yes', async ({ open, operator,
   await button('Yes, send them there').click();
   await expect(dialog).toBeHidden();
   expect(seen).toContain('Bearer s3cret');
+  await operator.go('Sources');
   await button('Edit or test…').click();
   await expect(dialog).toContainText(`Credentials also go to${other.url}`);
 });
@@ -174,4 +177,51 @@ test('an answer that the task ignores is not shown as taken', async ({ open, ope
   await operator.button('Approve').click();
   await expect(operator.steps.nth(1)).toContainText('Delivered, but the task may not have taken it');
   expect(agent.answers).toHaveLength(1);
+});
+
+test('an endpoint, a transport, a parent key and push through an authority all take effect', async ({
+  authority,
+  open,
+  operator,
+}) => {
+  const { dialog, button } = operator;
+  const pushUrls: string[] = [];
+  const middleware = express.Router().use(express.json(), ({ body }, response, next) => {
+    if (body?.method !== 'CreateTaskPushNotificationConfig') return next();
+    pushUrls.push(body.params.url);
+    response.json({ jsonrpc: '2.0', id: body.id, result: body.params });
+  });
+  const card = (own) => ({
+    ...own,
+    capabilities: { pushNotifications: true },
+    supportedInterfaces: ['HTTP+JSON', 'JSONRPC'].map((protocolBinding) => ({
+      ...own.supportedInterfaces[0],
+      protocolBinding,
+      url: own.supportedInterfaces[0].url.replace('/a2a', '/moved'),
+    })),
+  });
+  const agent = await kept(startPlainAgent({ middleware, card }));
+  await authority.begin({ title: 'Audit pack', taskId: 'task-root' });
+  const child = await agent.work('Copy the files', { metadata: { parentTask: 'task-root' } });
+  await open();
+  await operator.addSource(authority.url, 'security', ADMIN_TOKEN);
+  await button('Add a source…').click();
+  await dialog.getByLabel(/^URL/).fill(agent.url);
+  await dialog.getByText('Transport, tenant').click();
+  await dialog.getByLabel('Transport').selectOption('JSON-RPC');
+  await dialog.getByLabel('Endpoint').fill(`${agent.url}/a2a`);
+  await dialog.getByLabel('Parent key').fill('parentTask');
+  await dialog.getByLabel('Receive push through').selectOption('security');
+  await button('Add source').click();
+  await expect(dialog).toBeHidden();
+
+  // Saving with the section folded away keeps what is in it.
+  await button('Edit or test…').last().click();
+  await dialog.getByLabel('Name').fill('copier');
+  await button('Save').click();
+  await button('Watch a task…').click();
+  await dialog.getByLabel('Task id').fill(child.id);
+  await button('Watch').click();
+  await expect(operator.page.getByRole('heading', { level: 1 })).toHaveText('Audit pack');
+  await expect.poll(() => pushUrls[0]).toContain(authority.url);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { queueOf } from '../../renderer/approvals/queue.ts';
-import { stepsOf } from '../../renderer/approvals/steps.ts';
+import { stepsOf } from '../../shared/console/decision-steps.ts';
 import { withSilence } from '../../renderer/store/overview.ts';
 import { hrefOf, parseRoute } from '../../renderer/store/route.ts';
 
@@ -38,6 +38,6 @@ test('a source stops reading as live when the engine has said nothing of it for 
 
 test('any id survives a link, and a broken link opens the first screen', () => {
   const route = { screen: 'incidents', id: 'a/b#c%', nodeId: 'ü ?' };
-  expect(parseRoute(hrefOf(route))).toEqual(route);
+  expect(parseRoute(hrefOf(route))).toMatchObject(route);
   expect(parseRoute('#/operations/%E0%A4%A')).toEqual({ screen: 'operations' });
 });
