@@ -36,7 +36,7 @@ function Header({ operation }: { operation: Operation }): ReactNode {
       </h1>
       <Line className="muted grow" text={about.join(' · ')} />
       {!past && <Freshness sourceIds={[operation.sourceId, ...(treeSources ?? [])]} />}
-      <IncidentTools operation={operation} />
+      {!past && <IncidentTools operation={operation} />}
       <OfferButtons
         prominent
         offers={operationOffers(operation, source)}

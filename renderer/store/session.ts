@@ -206,9 +206,9 @@ export class Session {
     this.store.setState({ ...withUpdate(before, update), loaded: true });
     const settled = (update.outbox?.put ?? []).filter((row) => {
       const was = before.outbox.get(row.id);
-      return was && isUnsent(was) && !isUnsent(row) && row.state !== 'withdrawn';
+      return was && isUnsent(was) && !isUnsent(row) && row.state !== 'withdrawn' && !row.unseen;
     });
-    // A reconnection can deliver a thousand at once. The outbox lists those; only the others need saying.
+    // What waited has the summary. Of many sent at once, only those that failed need saying.
     const noteworthy = settled.length > 1 ? settled.filter((row) => row.state !== 'delivered') : settled;
     this.#notify(noteworthy.map((row) => row.id));
     this.#followDemo(before, update);

@@ -14,7 +14,7 @@ import type { Moment } from './moment.ts';
 import { goToMoment, useChosenMoment } from './moment.ts';
 import './timeline.css';
 
-const MOST_SPANS = 80;
+const SPANS = { least: 10, most: 80 };
 const REFRESH_MS = 3000;
 const STEP_MS = 1000;
 
@@ -93,7 +93,7 @@ export function Timeline({ operation }: { operation: Operation }): ReactNode {
   const tick = useConsole((state) => Math.floor(clockOf(state, sourceId) / REFRESH_MS) * REFRESH_MS);
   const version = live ? [Math.min(updatedAt, tick), stop?.at].join() : 'past';
   // The authority counts by the second.
-  const spans = Math.min(MOST_SPANS, Math.max(1, Math.round((updatedAt - openedAt) / 1000)));
+  const spans = Math.min(SPANS.most, Math.max(SPANS.least, Math.round((updatedAt - openedAt) / 1000)));
   const { value, error } = useLoaded(reachable ? version : undefined, () =>
     ask(session.call, sourceId, 'activity', { id, body: { spans } }),
   );

@@ -3,7 +3,7 @@ import { hasCeased, hasUsableCredentials, needsReconciling } from './available-a
 import type { Effect, Operation, TreeNode } from './rows.ts';
 import type { Phrase } from './wording.ts';
 import { formatCount, phrase, plural } from './wording.ts';
-import { effectsToReconcile, openExposure, restsOnWord } from './wording-verdict.ts';
+import { effectsToReconcile, openExposure } from './wording-verdict.ts';
 
 /** How much something needs a person, most first. A person's word ranks apart from evidence. */
 export const CONCERNS = ['exposed', 'problem', 'waiting', 'active', 'attested', 'settled'] as const;

@@ -29,7 +29,9 @@ test('every screen of the demo meets WCAG 2.2 AA in both themes', async ({ demo,
   await expectAccessible(page, 'a decision that waits');
   for (const screen of Object.values(SCREEN_NAMES)) {
     await operator.go(screen);
-    await expect(page.getByRole('heading', { level: 1 })).toContainText(screen === 'Approvals' ? '' : screen);
+    await expect(page.getByRole('heading', { level: 1 })).toHaveText(
+      screen === 'Approvals' ? 'Waiting' : screen,
+    );
     await expectAccessible(page, screen);
   }
 });

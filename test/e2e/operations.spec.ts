@@ -119,6 +119,7 @@ test('the agents screen shows work and refusals, and leads to both', async ({
   await operator.button('Back').click();
   await operator.button('Quarantine agent…').click();
   await operator.confirm(/^Quarantine/, 'It tried to write');
+  await operator.go('Agents');
   await expect(operator.row('reader')).toContainText('Quarantined');
 });
 

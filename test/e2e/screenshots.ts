@@ -1,4 +1,4 @@
-/** Makes the README's pictures in docs/images from a real run of the demo. */
+/** Makes the pictures in docs/images from a real run of the demo. */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -19,7 +19,7 @@ async function capture({ page }: Operator, name: string) {
   console.log(`docs/images/${name}.png`);
 }
 
-async function walk(operator: Operator) {
+async function walkStory(operator: Operator) {
   const { page } = operator;
   await operator.verdict.getByText(/^(1[5-9]|[2-9]\d) tasks/).waitFor();
   await capture(operator, 'operation');
@@ -43,16 +43,28 @@ async function walk(operator: Operator) {
   await capture(operator, 'incident');
 }
 
-const home = mkdtempSync(join(tmpdir(), 'belay-screenshots-'));
-const demo = await spawnConsole(home, ['demo', '--headless']);
-const browser = await chromium.launch(launchOptions);
-try {
-  const page = await browser.newPage({ viewport: { width: 1600, height: 960 }, colorScheme: 'dark' });
-  page.setDefaultTimeout(120_000);
-  await page.goto(demo.url);
-  await walk(operatorOf(page));
-} finally {
-  await browser.close();
-  await demo.kill();
-  rmSync(home, { recursive: true, force: true });
+async function walkFleet(operator: Operator) {
+  await operator.page.getByText('All sources live').waitFor();
+  await operator.go('Operations');
+  await operator.row('lapsed lease').first().waitFor();
+  await capture(operator, 'operations');
 }
+
+async function inDemo(options: string[], walk: (operator: Operator) => Promise<void>) {
+  const home = mkdtempSync(join(tmpdir(), 'belay-screenshots-'));
+  const demo = await spawnConsole(home, ['demo', '--headless', ...options]);
+  const browser = await chromium.launch(launchOptions);
+  try {
+    const page = await browser.newPage({ viewport: { width: 1600, height: 960 }, colorScheme: 'dark' });
+    page.setDefaultTimeout(120_000);
+    await page.goto(demo.url);
+    await walk(operatorOf(page));
+  } finally {
+    await browser.close();
+    await demo.kill();
+    rmSync(home, { recursive: true, force: true });
+  }
+}
+
+await inDemo([], walkStory);
+await inDemo(['--fleet', '10000'], walkFleet);
