@@ -2,12 +2,15 @@ import { Option } from 'commander';
 import type { Command } from 'commander';
 import { authorityFiles } from '../../authority/folder.ts';
 import { dataHome } from '../../platform/paths.ts';
+import { hidePassword } from '../authority/database-password.ts';
 import { print } from '../output.ts';
 
 const loadCopy = () => import('../../authority/maintenance/copy.ts');
 
 function databaseOf(command: Command): string {
-  return command.opts<{ database?: string }>().database?.trim() ?? authorityFiles(dataHome()).database;
+  const database = command.opts<{ database?: string }>().database?.trim();
+  if (database && command.getOptionValueSource('database') === 'cli') hidePassword(database);
+  return database ?? authorityFiles(dataHome()).database;
 }
 
 export function addRecoveryCommands(program: Command): void {
@@ -56,6 +59,7 @@ export function addRecoveryCommands(program: Command): void {
     'move a stopped SQLite authority to an empty PostgreSQL database',
     'belay database move postgres://belay@db.example.com/belay',
   ).action(async function (url: string) {
+    hidePassword(url);
     const moved = await (await loadCopy()).moveToPostgres(databaseOf(this), url.trim());
     print(this, moved, ({ entries, renamedTo }) => [
       `Moved ${entries} entries. The SQLite file is now ${renamedTo}.`,

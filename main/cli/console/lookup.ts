@@ -15,17 +15,31 @@ export function single<Row extends { id: string }>(
   throw new Error(`${id} matches ${matches.length} ${things}. Name one by its own id: ${choices.join(', ')}`);
 }
 
-export function subjectIn(reader: Reader, id: string): Subject | undefined {
-  return single(reader.subjects(id), id, 'tasks');
-}
-
 export function orMissing<Row>(row: Row | undefined, what: string, listedBy: string): Row {
   if (row === undefined) throw new Error(`No ${what} is in the cache. Run belay sync, then ${listedBy}.`);
   return row;
 }
 
+/** Finds each in turn, so that one sync serves them all. A row that is named twice counts once. */
+export async function findEach<Row extends { id: string }>(
+  session: Session,
+  ids: string[],
+  find: (session: Session, id: string) => Promise<Row>,
+): Promise<Row[]> {
+  const rows = new Map<string, Row>();
+  for (const id of ids) {
+    const row = await find(session, id);
+    rows.set(row.id, row);
+  }
+  return [...rows.values()];
+}
+
+export function subjectIn(reader: Reader, id: string): Subject | undefined {
+  return single(reader.subjects(id), id, 'tasks');
+}
+
 export function cachedSubject(reader: Reader, id: string): Subject {
-  return orMissing(subjectIn(reader, id), `operation or task ${id}`, 'belay tree');
+  return orMissing(subjectIn(reader, id), `operation or task ${id}`, 'belay operations');
 }
 
 export async function findSubject(session: Session, id: string): Promise<Subject> {
@@ -33,8 +47,10 @@ export async function findSubject(session: Session, id: string): Promise<Subject
 }
 
 /** The waiting request, else the latest, whose fate the outbox row will then explain. */
-function requestIn(reader: Reader, id: string): Approval | undefined {
-  const matches = reader.cache.approvalsNaming(id).sort((one, other) => other.askedAt - one.askedAt);
+export function requestIn({ cache }: Reader, id: string): Approval | undefined {
+  const own = cache.row('approvals', id);
+  if (own) return own;
+  const matches = cache.approvalsNaming(id).sort((one, other) => other.askedAt - one.askedAt);
   const waiting = matches.filter((match) => match.state === 'waiting');
   return single(waiting, id, 'waiting requests') ?? matches[0];
 }
@@ -43,20 +59,42 @@ export async function findRequest(session: Session, id: string): Promise<Approva
   const cached = await session.read((reader) => requestIn(reader, id));
   const request = cached ?? (await session.find((reader) => requestIn(reader, id)));
   // A task's id names whatever it asks now, and nobody has seen a question that has only just been fetched.
-  if (request && !cached && request.id !== id && request.effectId !== id) {
-    throw new Error(
-      `The question of ${id} has only just arrived. Read it with belay approvals, then answer.`,
-    );
-  }
+  if (request && !cached && request.id !== id && request.effectId !== id)
+    throw new Error(`The question of ${id} has only just arrived. Read it with belay request, then answer.`);
   return orMissing(request, `request ${id}`, 'belay approvals');
 }
 
-export function sourceNamed(reader: Reader, name: string): Pick<Source, 'id' | 'name'> {
-  const sources = reader.settings.sources();
-  const loosely = (text: string): string => text.toLowerCase().replace(/\/$/, '');
+function sourceIn(reader: Reader, name: string): Source | undefined {
+  const sources = reader.sources();
+  const loosely = (text: string): string => text.trim().toLowerCase().replace(/\/$/, '');
   const exact = sources.filter((source) => source.id === name || source.name === name);
   const loose = sources.filter((source) => [source.name, source.url].map(loosely).includes(loosely(name)));
-  const source = single(exact.length > 0 ? exact : loose, name, 'sources');
+  return single(exact.length > 0 ? exact : loose, name, 'sources');
+}
+
+export function sourceNamed(reader: Reader, name: string): Source {
+  const source = sourceIn(reader, name);
   if (!source) throw new Error(`There is no source ${name}. See belay sources list.`);
   return source;
+}
+
+/** Nothing for a new address. A bare word is a name, so that a mistyped one is never dialled. */
+export function sourceOrAddress(reader: Reader, text: string): Source | undefined {
+  return /[.:/]/.test(text) ? sourceIn(reader, text) : sourceNamed(reader, text);
+}
+
+/** What `--source` names, else the only authority, or the only one that has this agent. */
+export function authorityFor(reader: Reader, named: string | undefined, agent?: string): Source {
+  if (named !== undefined) return sourceNamed(reader, named);
+  const all = reader.sources().filter(({ kind }) => kind === 'authority');
+  const knowing = all.filter(({ id }) =>
+    reader.cache.fromSource('agents', id).some(({ name }) => name === agent),
+  );
+  const [only, ...others] = knowing.length > 0 ? knowing : all;
+  if (!only)
+    throw new Error('This needs an authority, and no source is one. Add it with: belay sources add URL');
+  if (others.length === 0) return only;
+  throw new Error(
+    `Name the authority with --source: ${[only, ...others].map(({ name }) => name).join(', ')}`,
+  );
 }

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import type { Caller } from '../../../shared/console/caller.ts';
 import { createCaller } from '../../../shared/console/caller.ts';
 import type { Attachment } from '../../console/attach.ts';
@@ -5,17 +6,30 @@ import { Reader } from '../../console/reader.ts';
 import { atMost } from '../../console/waiting.ts';
 import { dataHome } from '../../platform/paths.ts';
 import { DamagedDatabase } from '../../platform/sql.ts';
-import { remark } from '../output.ts';
+import { print, remark } from '../output.ts';
 
 const LOOK_AGAIN_MS = 50;
 
 /** One command's use of the data folder. It attaches to the engine only when it first calls it. */
 export class Session {
   reader = new Reader(dataHome());
+  readonly command: Command;
   #attached: Promise<{ attachment: Attachment; call: Caller }> | undefined;
+
+  constructor(command: Command) {
+    this.command = command;
+  }
 
   readonly call: Caller = async (name, params) =>
     (await (this.#attached ??= this.#attach())).call(name, params);
+
+  get json(): boolean {
+    return this.command.optsWithGlobals<{ json?: boolean }>().json ?? false;
+  }
+
+  print<Value>(value: Value, describe: (value: Value) => string | string[]): void {
+    print(this.command, value, describe);
+  }
 
   /** Reads at one moment, and has a damaged cache rebuilt first. */
   async read<Value>(look: (reader: Reader) => Value): Promise<Value> {

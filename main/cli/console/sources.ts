@@ -1,131 +1,90 @@
-import { readFile } from 'node:fs/promises';
-import type { Command } from 'commander';
-import type { NewSource } from '../../../shared/console/contract.ts';
-import type { Json, Source } from '../../../shared/console/rows.ts';
-import * as words from '../../../shared/console/wording.ts';
-import { dataAge } from '../../../shared/console/wording-time.ts';
+import type { SourceTest } from '../../../shared/console/contract.ts';
+import type { Source } from '../../../shared/console/rows.ts';
+import { plural, TASK_WORDS } from '../../../shared/console/wording.ts';
+import { CONSENT_ADVICE, reportLines } from '../../../shared/console/wording-source.ts';
 import { messageOf } from '../../console/errors.ts';
-import { print, remark } from '../output.ts';
-import { sourceNamed } from './lookup.ts';
+import { remark } from '../output.ts';
+import { describedSource } from './connection-options.ts';
+import { sourceNamed, sourceOrAddress } from './lookup.ts';
+import { describeSummary } from './outbox.ts';
 import type { Session } from './session.ts';
-import { clip, marked, table } from './text.ts';
+import { describeIdentity, describeSource, describeSources } from './source-text.ts';
+import { clip, marked, paragraphs, table } from './text.ts';
 
-export interface AddOptions {
-  name?: string;
-  tokenEnv?: string;
-  settings?: string;
-  secretEnv?: string[];
+/** The engine says what is missing. These say how to give it on a command line. */
+const HINTS: [RegExp, string][] = [
+  [/trusted origins/, 'To agree, run this again with --trust-origin and that origin.'],
+  [/needs a token/, 'Name the variable that holds one with --token-env.'],
+  [/or a sign-in/, 'Or sign in with belay login and that address.'],
+];
+
+async function save(session: Session, url: string, before?: Source): Promise<void> {
+  const source = await session
+    .call('addSource', await describedSource(session, url, before))
+    .catch((error) => {
+      const hints = HINTS.flatMap(([sign, hint]) => (sign.test(messageOf(error)) ? hint : []));
+      throw new Error([messageOf(error), ...hints].join(' '), { cause: error });
+    });
+  session.print(source, () => describeSources([source]));
 }
 
-function describeSources(sources: Source[]): string[] {
-  if (sources.length === 0) return ['There are no sources yet. Add one with: belay sources add URL'];
-  const rows = sources.map(({ name, kind, health, freshAt, url }) => [
-    clip(name),
-    kind,
-    marked(words.HEALTH_WORDS[health]),
-    dataAge(freshAt, Date.now()),
-    url,
-  ]);
-  const notes = sources.flatMap(({ name, problem, notice }) =>
-    [problem, notice].flatMap((note) => (note ? `${clip(name)}: ${note}` : [])),
-  );
-  return [...table(['NAME', 'KIND', 'HEALTH', 'DATA', 'URL'], rows), ...notes];
+export function add(session: Session, url: string): Promise<void> {
+  return save(session, url);
 }
 
-function fromEnvironment(variable: string): string {
-  const value = process.env[variable];
-  // The name is left out of the message, because it is often the secret itself, given by mistake.
-  if (!value?.trim())
-    throw new Error('That environment variable is empty or not set. Give its name, without a $.');
-  return value;
+export async function edit(session: Session, which: string): Promise<void> {
+  const before = await session.read((reader) => sourceNamed(reader, which));
+  await save(session, session.command.opts<{ url?: string }>().url ?? before.url, before);
 }
 
-function secretFrom(pair: string): [string, string] {
-  const [name, variable] = pair.split('=');
-  if (!name || !variable) throw new Error('--secret-env takes NAME=VARIABLE.');
-  return [name, fromEnvironment(variable).trim()];
-}
-
-async function readSettings(file: string): Promise<Record<string, Json>> {
-  try {
-    return JSON.parse((await readFile(file, 'utf8')).trim()) as Record<string, Json>;
-  } catch (error) {
-    throw new Error(`Cannot read the settings in ${file}: ${messageOf(error)}`, { cause: error });
+function describeTest(test: SourceTest): string[] {
+  if (test.found === 'other-origin')
+    return [`It leads to ${test.origin}.`, CONSENT_ADVICE, `To agree, add: --trust-origin ${test.origin}`];
+  if (test.found === 'authority') {
+    const how = `It needs --token-env${test.signIn ? ', or belay login' : ''}.`;
+    return ['A Belay authority.', test.identity ? `You are ${describeIdentity(test.identity)}.` : how];
   }
+  const checks = reportLines(test).map(({ name, words, detail }) => [name, marked(words), detail]);
+  return [`${clip(test.name)}: ${test.protocol}`, test.signature, ...table(['CHECK', 'RESULT', ''], checks)];
 }
 
-async function newSource(url: string, options: AddOptions): Promise<NewSource> {
-  return {
-    url,
-    name: options.name,
-    token: options.tokenEnv && fromEnvironment(options.tokenEnv),
-    settings: options.settings ? await readSettings(options.settings) : undefined,
-    secrets: Object.fromEntries((options.secretEnv ?? []).map(secretFrom)),
-  };
+export async function test(session: Session, which: string): Promise<void> {
+  const before = await session.read((reader) => sourceOrAddress(reader, which));
+  const found = await session.call(
+    'testSource',
+    await describedSource(session, before?.url ?? which, before),
+  );
+  session.print(found, describeTest);
+  if (found.found === 'other-origin') process.exitCode = 1;
 }
 
-export async function add(
-  session: Session,
-  command: Command,
-  url: string,
-  options: AddOptions,
-): Promise<void> {
-  const source = await session.call('addSource', await newSource(url, options));
-  print(command, source, () => describeSources([source]));
+export async function list(session: Session): Promise<void> {
+  session.print(await session.read((reader) => reader.sources()), describeSources);
 }
 
-export async function test(command: Command, url: string, options: AddOptions): Promise<void> {
-  const [{ testConnection }, { a2aConnection }, { connectionOf }] = await Promise.all([
-    import('../../a2a/connection-test.ts'),
-    import('../../console/sources/plain/kind.ts'),
-    import('../../console/sources/sources.ts'),
-  ]);
-  const report = await testConnection(a2aConnection(connectionOf(await newSource(url, options))));
-  const checks = (['listing', 'streaming', 'push', 'cancel'] as const).map((name) => [
-    name,
-    report[name].works,
-    report[name].detail,
-  ]);
-  print(command, report, () => [
-    `${clip(report.name)}: ${report.protocol}`,
-    report.signature,
-    ...table(['CHECK', 'WORKS', ''], checks),
-  ]);
+export async function show(session: Session, which: string): Promise<void> {
+  const source = await session.read((reader) => sourceNamed(reader, which));
+  session.print(source, () => describeSource(source, session.reader.sources()));
 }
 
-export async function list(session: Session, command: Command): Promise<void> {
-  print(command, await session.read((reader) => reader.sources()), describeSources);
-}
-
-export async function remove(session: Session, command: Command, which: string): Promise<void> {
-  const { id, name } = sourceNamed(session.reader, which);
+export async function remove(session: Session, which: string): Promise<void> {
+  const { id, name } = await session.read((reader) => sourceNamed(reader, which));
   const unsent = session.reader.outbox.unsent().filter((row) => row.sourceId === id);
   await session.call('removeSource', { id });
   if (unsent.length > 0)
-    remark(`${words.plural(unsent.length, 'queued action')} will not be sent. See belay outbox.`);
-  print(command, { id, name }, () => `Removed ${name}.`);
+    remark(`${plural(unsent.length, 'queued action')} will not be sent. See belay outbox.`);
+  session.print({ id, name }, () => `Removed ${name}.`);
 }
 
-export async function watch(
-  session: Session,
-  command: Command,
-  source: string,
-  taskId: string,
-): Promise<void> {
-  const node = await session.call('watchTask', { sourceId: sourceNamed(session.reader, source).id, taskId });
-  print(
-    command,
-    node,
-    () => `Watching ${node.id} (${clip(node.title)}): ${marked(words.TASK_WORDS[node.state])}`,
-  );
+export async function watch(session: Session, which: string, taskId: string): Promise<void> {
+  const source = await session.read((reader) => sourceNamed(reader, which));
+  const node = await session.call('watchTask', { sourceId: source.id, taskId });
+  session.print(node, () => `Watching ${node.id} (${clip(node.title)}): ${marked(TASK_WORDS[node.state])}`);
 }
 
-export async function sync(session: Session, command: Command): Promise<void> {
-  const unsent = session.reader.outbox.unsent();
+export async function sync(session: Session): Promise<void> {
   const sources = await session.call('sync', null);
-  const states = Map.groupBy(unsent, ({ id }) => words.outboxWords(session.reader.outbox.known(id)).label);
-  const summary = [...states].map(
-    ([label, rows]) => `Outbox: ${words.plural(rows.length, 'action')} · ${label}`,
+  session.print(sources, () =>
+    paragraphs(describeSources(sources), describeSummary(session.reader.outbox.all())),
   );
-  print(command, sources, () => [...describeSources(sources), ...summary]);
 }

@@ -1,13 +1,7 @@
 import { expect, test } from 'vitest';
-import { ADMIN_TOKEN } from '../support/authority.ts';
-import { relayedAuthority, startBelay, tempHome } from '../support/engine.ts';
-import { plainAgent } from '../support/plain-console.ts';
-
-function commandLine() {
-  const home = tempHome();
-  const text = (...args) => startBelay(home, args, { TOKEN: ADMIN_TOKEN }).done;
-  return { text, belay: (...args) => text(...args, '--json') };
-}
+import { commandLine } from '../../support/command-line.ts';
+import { relayedAuthority } from '../../support/engine.ts';
+import { plainAgent } from '../../support/plain-console.ts';
 
 test('an operation is read, decided offline, stopped and reconciled with no console running', async () => {
   const { authority, network, gate, events, url } = await relayedAuthority();

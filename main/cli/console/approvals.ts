@@ -1,0 +1,121 @@
+import type { RecordEntry } from '../../../shared/console/decision-record.ts';
+import { decisionRecord } from '../../../shared/console/decision-record.ts';
+import type { Step } from '../../../shared/console/decision-steps.ts';
+import { stepsOf } from '../../../shared/console/decision-steps.ts';
+import type { Approval } from '../../../shared/console/rows.ts';
+import { ACTION_NAMES, ANSWER_GIVEN, outboxWords, plural } from '../../../shared/console/wording.ts';
+import { clockTime } from '../../../shared/console/wording-time.ts';
+import type { Reader } from '../../console/reader.ts';
+import { remark } from '../output.ts';
+import type { Filters } from './filters.ts';
+import { filterFor } from './filters.ts';
+import { orMissing, requestIn } from './lookup.ts';
+import { describeBudgets } from './operations.ts';
+import { describeRequest, onOneLine } from './request-text.ts';
+import type { Session } from './session.ts';
+import type { View } from './showing.ts';
+import { show } from './showing.ts';
+import { andMore, clip, compact, field, marked, paragraphs, pretty, table } from './text.ts';
+import { describeTranscript, saveArtifacts } from './transcript.ts';
+
+const EFFECTS_SHOWN = 20;
+
+function queueIn(reader: Reader, options: Filters & { all?: boolean }): View {
+  const { cache, outbox } = reader;
+  const passes = filterFor(reader, options);
+  const owners = new Map(options.owner ? cache.all('operations').map(({ id, owner }) => [id, owner]) : []);
+  const unsent = new Map(
+    outbox.unsent().map((row) => ['requestId' in row.action && row.action.requestId, row]),
+  );
+  const requests = (options.all ? cache.all('approvals') : cache.open('approvals'))
+    .filter(({ id, taskId, chain, operationId, sourceId, question, proposal }) => {
+      const texts = [id, taskId, ...chain, question, JSON.stringify(proposal)];
+      return passes({ agents: chain, owner: owners.get(operationId), sourceId, texts });
+    })
+    .sort((one, other) => one.askedAt - other.askedAt)
+    .map((each) => ({ ...each, unsent: unsent.get(each.id) }));
+  const sources = new Map(reader.sources().map((source) => [source.id, source]));
+  const describe = ({ unsent: row, ...each }: (typeof requests)[number]): string[] => [
+    ...describeRequest(each, sources.get(each.sourceId), onOneLine),
+    ...field('Decided', row && `${ACTION_NAMES[row.kind]}: ${outboxWords(row).label}`),
+    '',
+  ];
+  const waiting = requests.filter(({ state }) => state === 'waiting').length;
+  return {
+    value: requests,
+    lines: () => [...requests.flatMap(describe), `${plural(waiting, 'request')} waiting.`],
+  };
+}
+
+export function approvals(session: Session): Promise<void> {
+  return show(session, (reader) => queueIn(reader, session.command.opts()));
+}
+
+function describeStep({ name, words, at, note }: Step): string[] {
+  return field(
+    name,
+    [marked(words), at === undefined ? [] : clockTime(at, Date.now()), note ?? []].flat().join(' · '),
+  );
+}
+
+function fullRequest(reader: Reader, found: Approval): View {
+  const { cache, outbox } = reader;
+  const source = reader.sources().find(({ id }) => id === found.sourceId);
+  const operation = cache.row('operations', found.operationId);
+  const effects = cache.inOperation('effects', found.operationId);
+  const effectsDone = effects.filter(({ state }) => state === 'done');
+  const steps = stepsOf(
+    found,
+    outbox.decisionOn(found.id),
+    effects.find(({ id }) => id === found.effectId),
+  );
+  const transcript = cache.transcript(found.id);
+  const done = effectsDone
+    .slice(-EFFECTS_SHOWN)
+    .map(({ action, args }) => `${clip(action)} ${compact(args)}`);
+  const lines = (): string[] =>
+    paragraphs(
+      describeRequest(found, source, pretty),
+      [
+        ...field('Operation', operation && `${clip(operation.title)} (${operation.id})`),
+        ...field('Owner', operation?.owner),
+        ...field('Source', source?.name),
+        ...field('Task’s scopes', cache.row('nodes', found.nodeId)?.scopes),
+        ...field('Budget', operation && describeBudgets(operation)),
+        ...field('Already done', [...done, ...andMore(effectsDone.length, done.length, '--json')]),
+      ],
+      steps.flatMap(describeStep),
+      describeTranscript(transcript),
+    );
+  return { value: { ...found, operation, effectsDone, steps, transcript }, lines };
+}
+
+export async function request(session: Session, id: string): Promise<void> {
+  const found = await session.read((reader) =>
+    orMissing(requestIn(reader, id), `request ${id}`, 'belay approvals'),
+  );
+  await show(session, (reader) => fullRequest(reader, found));
+  const folder = session.command.opts<{ saveArtifacts?: string }>().saveArtifacts;
+  if (folder === undefined) return;
+  const transcript = orMissing(
+    session.reader.cache.transcript(found.id) ?? undefined,
+    'copy of its artifacts',
+    'this again',
+  );
+  remark(`Saved ${plural((await saveArtifacts(transcript, folder)).length, 'artifact')} in ${folder}.`);
+}
+
+export function decisions(session: Session): Promise<void> {
+  const cells = ({ decidedAt, by, answer, fate, agent, question, text }: RecordEntry): string[] => [
+    clockTime(decidedAt, Date.now()),
+    clip(by, 40),
+    ANSWER_GIVEN[answer],
+    marked(fate),
+    `${clip(agent, 40)}: ${clip(question, 60)}${text ? ` · ${clip(text, 60)}` : ''}`,
+  ];
+  return show(session, ({ cache, outbox }) => {
+    const value = decisionRecord(cache.all('approvals'), outbox.all());
+    const heading = ['DECIDED', 'BY', 'ANSWER', 'STATE', 'REQUEST'];
+    return { value, lines: () => (value.length > 0 ? table(heading, value.map(cells)) : ['No decisions.']) };
+  });
+}

@@ -1,0 +1,34 @@
+import { matcher } from '../../../shared/console/match.ts';
+import type { Reader } from '../../console/reader.ts';
+import { sourceNamed } from './lookup.ts';
+
+export interface Filters {
+  agent?: string;
+  owner?: string;
+  source?: string;
+  search?: string;
+}
+
+interface Traits {
+  agents: string[];
+  owner: string | null | undefined;
+  sourceId: string;
+  texts: (string | null | undefined)[];
+}
+
+export function isNamed(name: string | null | undefined, typed: string | undefined): boolean {
+  return typed === undefined || name?.toLowerCase() === typed.trim().toLowerCase();
+}
+
+export function filterFor(
+  reader: Reader,
+  { agent, owner, source, search = '' }: Filters,
+): (row: Traits) => boolean {
+  const sourceId = source === undefined ? undefined : sourceNamed(reader, source).id;
+  const matches = matcher(search);
+  return (row) =>
+    (agent === undefined || row.agents.some((name) => isNamed(name, agent))) &&
+    isNamed(row.owner, owner) &&
+    isNamed(row.sourceId, sourceId) &&
+    matches(...row.texts);
+}

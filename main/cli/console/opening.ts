@@ -1,0 +1,55 @@
+import { ask } from '../../../shared/console/caller.ts';
+import { parseScopes } from '../../../shared/console/opening.ts';
+import { clockTime } from '../../../shared/console/wording-time.ts';
+import { LIMIT_NAMES } from '../../../shared/record/limits.ts';
+import { remark } from '../output.ts';
+import { authorityFor, findSubject, sourceNamed } from './lookup.ts';
+import { act } from './sending.ts';
+import type { Session } from './session.ts';
+
+interface OpenOptions {
+  title: string;
+  scope: string[];
+  text: string;
+  ttl?: number;
+  limit?: string[];
+  owner?: string;
+  source?: string;
+}
+
+function parseLimit(pair: string): [string, number] {
+  const [, typed = '', most] = /^\s*(\w+)\s*=\s*(\d+)\s*$/.exec(pair) ?? [];
+  const name = LIMIT_NAMES.find((each) => each === typed.toLowerCase());
+  if (!name)
+    throw new Error(
+      `--limit takes a name and a whole number, as in depth=3. The names: ${LIMIT_NAMES.join(', ')}.`,
+    );
+  return [name, Number(most)];
+}
+
+export async function open(session: Session, agent: string): Promise<void> {
+  const { title, scope, text, ttl, limit = [], owner, source } = session.command.opts<OpenOptions>();
+  const { id: sourceId } = await session.read((reader) => authorityFor(reader, source, agent));
+  const scopes = parseScopes(scope.join('\n'));
+  const limits = Object.fromEntries(limit.map(parseLimit));
+  const [row] = await act(session, [
+    { kind: 'open', sourceId, agent, title, scopes, limits, owner, ttlSeconds: ttl, message: text },
+  ]);
+  if (row?.operationId) remark(`Follow it with: belay tree ${row.operationId} --follow`);
+}
+
+export async function extend(session: Session, which: string): Promise<void> {
+  const { operationId: id, sourceId, level } = await findSubject(session, which);
+  if (level === 'observed') throw new Error('A task on a plain server has no expiry to extend.');
+  const body = { ttlSeconds: session.command.opts<{ ttl: number }>().ttl };
+  const extended = await ask(session.call, sourceId, 'extendOperation', { id, body });
+  session.print(
+    { id, ...extended },
+    ({ expiresAt }) => `${id} now expires at ${clockTime(expiresAt, Date.now())}.`,
+  );
+}
+
+export async function start(session: Session, which: string): Promise<void> {
+  const { id: sourceId } = await session.read((reader) => sourceNamed(reader, which));
+  await act(session, [{ kind: 'start', sourceId, text: session.command.opts<{ text: string }>().text }]);
+}

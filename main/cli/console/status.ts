@@ -1,0 +1,111 @@
+import { reasonsOf } from '../../../shared/console/ranking.ts';
+import type { Effect, Operation, TreeNode } from '../../../shared/console/rows.ts';
+import * as words from '../../../shared/console/wording.ts';
+import { CONCERNS, effectConcern, taskConcern } from '../../../shared/console/wording-concern.ts';
+import { taskWords } from '../../../shared/console/wording-node.ts';
+import { clockTime } from '../../../shared/console/wording-time.ts';
+import { factTallies, verdictReasons, verdictWords } from '../../../shared/console/wording-verdict.ts';
+import type { Status } from '../../console/reader.ts';
+import { describeEffects } from './effects.ts';
+import { urgencyOf } from './fold.ts';
+import { cachedSubject } from './lookup.ts';
+import type { Session } from './session.ts';
+import { clocksOf, show } from './showing.ts';
+import { andMore, clip, field, marked, paragraphs, table } from './text.ts';
+
+const ROWS_SHOWN = 25;
+
+type Verdicted = Pick<Operation, 'verdict' | 'active' | 'stopped'>;
+
+export function describeVerdict(subject: Verdicted): string[] {
+  return [marked(verdictWords(subject)), ...verdictReasons(subject).map((reason) => `  ${reason}`)];
+}
+
+/** The facts after a stop, each counted apart. */
+export function describeTallies({ stopped }: Verdicted, exposedMs = 0): string[] {
+  if (stopped.nodes === 0) return [];
+  return [
+    ...field('New work', `${words.plural(stopped.refusedAfterStop, 'attempt')} refused since the stop`),
+    ...factTallies(stopped, exposedMs).flatMap(({ name, parts }) =>
+      field(name, parts.map(({ label }) => label).join(', ')),
+    ),
+  ];
+}
+
+function mostPressing<Row>(rows: Row[], rank: (row: Row) => number, most: number): Row[] {
+  const ranked = rows.map((row) => ({ row, place: rank(row) })).sort((one, other) => one.place - other.place);
+  return ranked.slice(0, most).map(({ row }) => row);
+}
+
+function describeNodes({ nodes, stopped }: Status, most: number): string[] {
+  const shown = mostPressing(nodes, (node) => urgencyOf(node, taskConcern(node)), most);
+  const facts = (node: TreeNode): string[] =>
+    [
+      words.CANCELLATION_WORDS[node.cancellation],
+      words.CREDENTIAL_WORDS[node.credentials],
+      words.CESSATION_WORDS[node.cessation],
+    ].map(marked);
+  const state = (node: TreeNode): string[] => [marked(taskWords(node))];
+  const [heading, cells] =
+    stopped.nodes > 0 ? [['CANCELLATION', 'CREDENTIALS', 'CESSATION'], facts] : [['STATE'], state];
+  const rows = shown.map((node) => [node.id, clip(node.agent, 40), ...cells(node), clip(node.title, 60)]);
+  return [
+    ...table(['TASK', 'AGENT', ...heading, 'TITLE'], rows),
+    ...andMore(nodes.length, shown.length, '--all'),
+  ];
+}
+
+function describeEffectsOf({ nodes, effects }: Status, most: number): string[] {
+  const stoppedIds = new Set(nodes.flatMap((node) => (node.stoppedAt === undefined ? [] : node.id)));
+  const underStop = ({ nodeId }: Effect): boolean => stoppedIds.has(nodeId);
+  const shown = mostPressing(
+    effects,
+    (effect) => CONCERNS.indexOf(effectConcern(effect, underStop(effect))),
+    most,
+  );
+  return [...describeEffects(shown, underStop), ...andMore(effects.length, shown.length, '--all')];
+}
+
+/** What only the summary of a whole operation says. */
+function describeOperation(operation: Operation, now: number): string[] {
+  const { holds, notes = [] } = operation;
+  const said = (by: string, at: number, text: string): string =>
+    `${by} at ${clockTime(at, now)}: ${clip(text, 200)}`;
+  return [
+    ...field('Attention', operation.stop === null && reasonsOf(operation, [], now).map(marked)),
+    ...field(
+      'Held by',
+      holds.map(({ by, at, reason }) => said(by, at, reason)),
+    ),
+    ...field(
+      'Notes',
+      notes.map(({ by, at, text }) => said(by, at, text)),
+    ),
+  ];
+}
+
+export function status(session: Session, id: string): Promise<void> {
+  const most = session.command.opts<{ all?: boolean }>().all ? Infinity : ROWS_SHOWN;
+  return show(session, (reader) => {
+    const found = reader.status(cachedSubject(reader, id));
+    const { stop, sourceId } = found;
+    const operation = reader.cache.row('operations', found.id);
+    const now = clocksOf(reader)(sourceId);
+    const lines = (): string[] =>
+      paragraphs(
+        [
+          `${clip(found.title)} (${clip(found.agent)}, ${found.level})`,
+          ...(stop ? [`Stopped by ${stop.by} at ${clockTime(stop.at, now)}: ${clip(stop.reason, 200)}`] : []),
+        ],
+        describeVerdict(found),
+        [
+          ...describeTallies(found, (operation?.exposureUntil ?? now) - now),
+          ...(operation ? describeOperation(operation, now) : []),
+        ],
+        describeNodes(found, most),
+        describeEffectsOf(found, most),
+      );
+    const { freshAt } = reader.cache.status(sourceId);
+    return { value: { ...found, reasons: verdictReasons(found), freshAt }, lines };
+  });
+}

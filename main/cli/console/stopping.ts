@@ -1,0 +1,130 @@
+import type { Hold, TreeNode } from '../../../shared/console/rows.ts';
+import { plural } from '../../../shared/console/wording.ts';
+import type { StopPreview } from '../../../shared/console/wording-stop.ts';
+import { stopPreview } from '../../../shared/console/wording-stop.ts';
+import type { Reader, Status, Subject } from '../../console/reader.ts';
+import { remark } from '../output.ts';
+import { findEach, findSubject, single, subjectIn } from './lookup.ts';
+import { act, confirm } from './sending.ts';
+import type { Session } from './session.ts';
+import type { View } from './showing.ts';
+import { show } from './showing.ts';
+import { describeVerdict } from './status.ts';
+import { clip, marked, paragraphs } from './text.ts';
+
+const LARGEST_TREE_READ = 10_000;
+
+export interface Reasoned {
+  reason: string;
+  preview?: boolean;
+}
+
+interface Target extends Subject {
+  /** Its descendants on plain servers, which are cancelled only once a person has seen them. */
+  reported: TreeNode[];
+}
+
+function targetIn({ cache }: Reader, subject: Subject): Target {
+  const isBelow = ({ id }: TreeNode): boolean =>
+    id !== subject.id && cache.path(id, subject.operationId).includes(subject.id);
+  return { ...subject, reported: cache.reportedIn(subject.operationId).filter(isBelow) };
+}
+
+/** A stop does not wait for a vast tree to be read, where the operation's summary will do. */
+function standingOf(
+  reader: Reader,
+  subject: Subject,
+): Pick<Status, 'verdict' | 'active' | 'stopped' | 'nodes'> {
+  const operation = reader.cache.row('operations', subject.id);
+  const isVast = operation && operation.active.nodes + operation.stopped.nodes > LARGEST_TREE_READ;
+  return isVast ? { ...reader.outbox.withStops(operation), nodes: [] } : reader.status(subject);
+}
+
+export function describePreview({ reaches, cannot }: StopPreview, also: string[] = []): string[] {
+  const indented = (line: string): string => `  ${line}`;
+  return [
+    ...[...reaches.map(marked), ...also].map(indented),
+    'It cannot:',
+    ...cannot.map(marked).map(indented),
+  ];
+}
+
+function previewOf(reader: Reader, targets: Target[]): View {
+  const value = targets.map((target) => {
+    const { active, nodes } = standingOf(reader, target);
+    const proxied = nodes.filter((node) => node.level === 'proxied').length;
+    return { ...target, ...stopPreview(active, target.level, proxied) };
+  });
+  const describe = (each: Target & StopPreview): string[] => [
+    `Stop ${clip(each.title)} (${clip(each.agent)})`,
+    ...describePreview(
+      each,
+      each.reported.map(
+        (node) => `Also cancels ${clip(node.agent)}: ${clip(node.title)} (${node.reportedLink ?? ''})`,
+      ),
+    ),
+  ];
+  const choice = ['A stop is permanent. At an authority, belay hold is the reversible choice.'];
+  return { value, lines: () => paragraphs(...value.map(describe), choice) };
+}
+
+export async function stop(session: Session, ...ids: string[]): Promise<void> {
+  const { reason, preview } = session.command.opts<Reasoned>();
+  const subjects = await findEach(session, ids, findSubject);
+  const targets = await session.read((reader) => subjects.map((subject) => targetIn(reader, subject)));
+  if (preview) return show(session, (reader) => previewOf(reader, targets));
+  const seen = await confirm(
+    session,
+    () => session.read((reader) => previewOf(reader, targets).lines()),
+    'Stop?',
+  );
+  const rows = await act(
+    session,
+    targets.map(({ id, reported }) => ({
+      kind: 'stop',
+      nodeId: id,
+      reason,
+      reviewed: seen ? reported.map((node) => node.id) : [],
+    })),
+  );
+  const left = seen ? 0 : targets.flatMap(({ reported }) => reported).length;
+  if (left > 0)
+    remark(
+      `${plural(left, 'reported descendant')} not reviewed, so not cancelled. Add --yes to include them.`,
+    );
+  if (session.json) return;
+  for (const target of targets.filter((_, index) => rows[index]?.state === 'delivered')) {
+    const standing = await session.read((reader) => standingOf(reader, target));
+    session.print(standing, () => [
+      ...describeVerdict(standing),
+      `Follow it with: belay status ${target.id} --follow`,
+    ]);
+  }
+}
+
+export async function hold(session: Session, ...ids: string[]): Promise<void> {
+  const { reason } = session.command.opts<Reasoned>();
+  const subjects = await findEach(session, ids, findSubject);
+  await act(
+    session,
+    subjects.map(({ id }) => ({ kind: 'hold', nodeId: id, reason })),
+  );
+}
+
+function holdIn(reader: Reader, id: string): Hold | undefined {
+  const nodeId = subjectIn(reader, id)?.id;
+  const holds = reader.cache.all('operations').flatMap((operation) => operation.holds);
+  return single(
+    holds.filter((each) => each.id === id || each.nodeId === nodeId),
+    id,
+    'holds',
+  );
+}
+
+export async function release(session: Session, id: string): Promise<void> {
+  const { reason } = session.command.opts<Reasoned>();
+  const found = await session.find((reader) => holdIn(reader, id));
+  if (!found)
+    throw new Error(`There is no hold on ${id}. A hold is released on the task that it was put on.`);
+  await act(session, [{ kind: 'release', nodeId: found.nodeId, holdId: found.id, reason }]);
+}

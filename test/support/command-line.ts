@@ -1,0 +1,29 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import { ADMIN_TOKEN } from './authority.ts';
+import { startBelay, tempHome } from './engine.ts';
+
+// Without it, stripping the types again takes most of each command's time.
+const NODE_COMPILE_CACHE = join(import.meta.dirname, '../../node_modules/.cache/commands');
+
+/** `belay` in a data folder of its own. `TOKEN` holds the admin's token, and `folder` is for the user's files. */
+export function commandLine(env = {}) {
+  const home = tempHome();
+  const start = (...args) => startBelay(home, args, { TOKEN: ADMIN_TOKEN, NODE_COMPILE_CACHE, ...env });
+  const text = (...args) => start(...args).done;
+  const folder = mkdtempSync(join(home, 'files-'));
+  return {
+    home,
+    start,
+    text,
+    belay: (...args) => text(...args, '--json'),
+    file: (name) => join(folder, name),
+  };
+}
+
+/** What a stream has written so far. */
+export function collected(stream) {
+  let text = '';
+  stream.on('data', (chunk) => (text += chunk));
+  return () => text;
+}
