@@ -3,6 +3,7 @@ import { useState } from 'react';
 import type { MAX_ACTIONS_AT_ONCE } from '../../shared/console/actions.ts';
 import { hasCeased, hasUsableCredentials } from '../../shared/console/available-actions.ts';
 import type { TreeNode } from '../../shared/console/rows.ts';
+import { isContradicted } from '../../shared/console/wording-node.ts';
 import { CESSATION_WORDS, CREDENTIAL_WORDS, formatCount, plural } from '../../shared/console/wording.ts';
 import { useSession } from '../store/hooks.ts';
 import { FormDialog } from '../ui/dialog.tsx';
@@ -13,8 +14,11 @@ import { TaskChecklist } from './task-checklist.tsx';
 // Held to the engine's limit by its type: importing the value would bring the schemas into the page.
 const MOST_AT_ONCE: typeof MAX_ACTIONS_AT_ONCE = 5000;
 
-function openFacts({ cessation, credentials }: TreeNode): string {
-  return `${CESSATION_WORDS[cessation].label}. Credentials: ${CREDENTIAL_WORDS[credentials].label.toLowerCase()}.`;
+function openFacts(node: TreeNode): string {
+  const cessation = isContradicted(node)
+    ? 'Heard from after an earlier attestation'
+    : CESSATION_WORDS[node.cessation].label;
+  return `${cessation}. Credentials: ${CREDENTIAL_WORDS[node.credentials].label.toLowerCase()}.`;
 }
 
 function CredentialsChoice({ required, single }: { required: boolean; single: boolean }): ReactNode {
@@ -25,7 +29,7 @@ function CredentialsChoice({ required, single }: { required: boolean; single: bo
         {single ? 'Its' : 'Their'} credentials can no longer be used either
       </label>
       <p className="muted small">
-        Belay has no evidence that they are dead, so the verdict stays “Not contained” without this.
+        Only if you have seen to it yourself. While one is open, the work is not contained.
       </p>
     </div>
   );
@@ -75,9 +79,7 @@ export function AttestDialog(props: { nodes: TreeNode[]; onClose: () => void }):
         />
       )}
       {props.nodes.length > MOST_AT_ONCE && (
-        <p className="muted">
-          These are the first {formatCount(MOST_AT_ONCE)}. Attest again for the rest.
-        </p>
+        <p className="muted">These are the first {formatCount(MOST_AT_ONCE)}. Attest again for the rest.</p>
       )}
       <ReasonField />
       {targets.some(hasUsableCredentials) && (

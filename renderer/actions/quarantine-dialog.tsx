@@ -6,7 +6,7 @@ import type { StopPreview } from '../../shared/console/wording-stop.ts';
 import { stopPreview } from '../../shared/console/wording-stop.ts';
 import { phrase, plural } from '../../shared/console/wording.ts';
 import { quarantineRoute } from '../incident/quarantine-state.ts';
-import { useSession, useSource } from '../store/hooks.ts';
+import { useConsole, useSession, useSource } from '../store/hooks.ts';
 import { FormDialog } from '../ui/dialog.tsx';
 import { useLoaded } from '../ui/loaded.ts';
 import { Inline } from '../ui/text.tsx';
@@ -15,7 +15,7 @@ import { OfflineNote } from './offline-note.tsx';
 import { ReachPreview } from './reach-preview.tsx';
 import { SinceField, timeOfInput } from './since-field.tsx';
 
-function quarantinePreview(exposure: Exposure | undefined): StopPreview {
+function quarantinePreview(exposure: Exposure | undefined, reported: boolean): StopPreview {
   const counted = exposure && stopPreview(exposure.active, 'guarded', 0);
   const where = exposure ? plural(exposure.operations.length, 'operation') : 'every operation';
   return {
@@ -27,6 +27,7 @@ function quarantinePreview(exposure: Exposure | undefined): StopPreview {
     cannot: [
       phrase('Confirm the agent’s own tasks: someone must attest', 'warn'),
       ...(counted?.cannot ?? []),
+      ...(reported ? [phrase('Cancel tasks on plain servers: review those in each operation', 'warn')] : []),
     ],
   };
 }
@@ -39,6 +40,9 @@ export function QuarantineDialog({ sourceId, agent }: { sourceId: string; agent:
   const live = useSource(sourceId)?.health === 'live';
   const { value, error, loading } = useLoaded(live ? `since ${since}` : undefined, () =>
     ask(session.call, sourceId, 'exposure', { id: agent, body: { since } }),
+  );
+  const reported = useConsole(
+    ({ operations }) => value?.operations.some(({ id }) => operations.get(id)?.verified) ?? false,
   );
 
   async function submit(reason: string): Promise<void> {
@@ -61,7 +65,7 @@ export function QuarantineDialog({ sourceId, agent }: { sourceId: string; agent:
         value={typed}
         onChange={setTyped}
       />
-      <ReachPreview {...quarantinePreview(loading ? undefined : value)} />
+      <ReachPreview {...quarantinePreview(loading ? undefined : value, reported)} />
       <p className="muted" role="status">
         The stops cannot be undone. {loading && 'Counting its work; you need not wait.'}
         {error && <Inline text={`Its work could not be counted: ${error}`} />}

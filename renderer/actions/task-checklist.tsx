@@ -3,7 +3,7 @@ import { useState } from 'react';
 import type { TreeNode } from '../../shared/console/rows.ts';
 import { formatCount } from '../../shared/console/wording.ts';
 import { Button } from '../ui/button.tsx';
-import { matcher } from '../ui/match.ts';
+import { matcher } from '../../shared/console/match.ts';
 import { Section } from '../ui/section.tsx';
 import { Line } from '../ui/text.tsx';
 import './actions.css';

@@ -49,6 +49,7 @@ const COLUMNS: Column<HistoryRow>[] = [
   },
   {
     title: 'Kind',
+    optional: true,
     width: 150,
     cell: ({ type }) => <Line className={`toned tone-${TONES[type] ?? 'quiet'}`} text={type} />,
   },

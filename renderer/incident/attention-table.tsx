@@ -40,15 +40,16 @@ function Fact({ node, index }: { node: TreeNode; index: number }): ReactNode {
   return fact && <Status words={fact.words} />;
 }
 
+/** The values that say something, or else the one that says that there was nothing to do. */
 function Spread({ tasks, wordsOf }: { tasks: Task[]; wordsOf: (node: TreeNode) => Phrase }): ReactNode {
+  const all = spread(tasks, wordsOf);
+  const telling = all.filter(([words]) => words.tone !== 'quiet');
   return (
     <div className="stack tight">
-      {spread(tasks, wordsOf).map(([words, count]) => (
-        <Status
-          key={words.label}
-          words={{ ...words, label: `${formatCount(count)} ${words.label.toLowerCase()}` }}
-        />
-      ))}
+      {(telling.length > 0 ? telling : all).map(([words, count]) => {
+        const label = `${formatCount(count)} ${words.label.toLowerCase().replace(' at gateway', '')}`;
+        return <Status key={label} words={count === tasks.length ? words : { ...words, label }} />;
+      })}
     </div>
   );
 }
@@ -60,15 +61,14 @@ function Effects({ tree, task }: { tree: TreeModel; task: Task }): ReactNode {
     <>
       <Status words={outcomeWords(first, true)} />
       <Line
-        className="muted small"
+        className="muted small effect-name"
         text={rest.length > 0 ? `${first.action} and ${formatCount(rest.length)} more` : first.action}
       />
     </>
   );
 }
 
-function SettledEffects({ tree, tasks }: { tree: TreeModel; tasks: Task[] }): ReactNode {
-  const count = tasks.reduce((sum, task) => sum + tree.effectsOf(task).length, 0);
+function SettledEffects({ count }: { count: number }): ReactNode {
   return <span className="muted">{count > 0 ? `${formatCount(count)} settled` : 'None'}</span>;
 }
 
@@ -95,7 +95,7 @@ interface Props extends Triage {
   selectedId: string;
 }
 
-export function AttentionTable({ tree, listed, rest, route, selectedId }: Props): ReactNode {
+export function AttentionTable({ tree, listed, rest, restEffects, route, selectedId }: Props): ReactNode {
   const [unfolded, setUnfolded] = useState(false);
   const columns: Column<Row>[] = [
     {
@@ -129,7 +129,7 @@ export function AttentionTable({ tree, listed, rest, route, selectedId }: Props)
     {
       title: 'Side effects',
       cell: (row) =>
-        Array.isArray(row) ? <SettledEffects tree={tree} tasks={row} /> : <Effects tree={tree} task={row} />,
+        Array.isArray(row) ? <SettledEffects count={restEffects} /> : <Effects tree={tree} task={row} />,
     },
     {
       title: 'Next step',

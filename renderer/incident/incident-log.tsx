@@ -10,18 +10,28 @@ import { Block, Inline } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { usePaced } from './paced.ts';
 
-const ENTRIES_SHOWN = 200;
+const ENTRIES_READ = 500;
 
-/** The latest entries of the record, whoever made them. */
-export function IncidentLog({ operation: { id, sourceId, head } }: { operation: Operation }): ReactNode {
+/** The latest entries of the record, from every console. */
+export function IncidentLog({
+  operation,
+  onlyPeople,
+}: {
+  operation: Operation;
+  onlyPeople: boolean;
+}): ReactNode {
+  const { id, sourceId, head } = operation;
   const session = useSession();
   const until = usePast()?.at;
   const live = useSource(sourceId)?.health === 'live';
   const key = usePaced(`${head?.length} ${until}`);
   const { value, error } = useLoaded(live ? key : undefined, () =>
-    ask(session.call, sourceId, 'audit', { body: { stream: id, until, limit: ENTRIES_SHOWN } }),
+    ask(session.call, sourceId, 'audit', { body: { stream: id, until, limit: ENTRIES_READ } }),
   );
-  if (value) return <EntryTable label="Timeline" entries={value} inOperation />;
+  const entries = onlyPeople ? value?.filter(({ by }) => by !== undefined) : value;
+  if (entries?.length === 0)
+    return <p className="panel-note">Nobody acted in the last {ENTRIES_READ} entries.</p>;
+  if (entries) return <EntryTable label="Timeline" entries={entries} inOperation />;
   const waiting = live ? 'Reading the record…' : 'The timeline needs the authority, which cannot be reached.';
   return (
     <p className="panel-note">

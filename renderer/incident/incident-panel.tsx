@@ -68,6 +68,7 @@ export function IncidentPanel({ operation, route, selectedId }: Props): ReactNod
   const tree = useTree();
   const past = usePast();
   const [view, setView] = useState<View>('Tasks');
+  const [onlyPeople, setOnlyPeople] = useState(false);
   if (!tree) return null;
   const tasks = triage(tree);
   const search = { screen: 'audit', query: { source: operation.sourceId, log: operation.id } } as const;
@@ -87,6 +88,12 @@ export function IncidentPanel({ operation, route, selectedId }: Props): ReactNod
         ))}
         <span className="grow" />
         {view === 'Tasks' && !past && <BulkTools operation={operation} listed={tasks.listed} />}
+        {view === 'Timeline' && (
+          <label className="choice fixed only-people">
+            <input type="checkbox" checked={onlyPeople} onChange={() => setOnlyPeople(!onlyPeople)} />
+            Only people
+          </label>
+        )}
         {(view === 'Timeline' || view === 'Notes') && (
           <a className="link small" href={hrefOf(search)}>
             Search the whole record
@@ -95,7 +102,7 @@ export function IncidentPanel({ operation, route, selectedId }: Props): ReactNod
       </div>
       {view === 'Tasks' && <AttentionTable {...tasks} tree={tree} route={route} selectedId={selectedId} />}
       {view === 'Side effects' && <EffectLedger tree={tree} route={route} />}
-      {view === 'Timeline' && <IncidentLog operation={operation} />}
+      {view === 'Timeline' && <IncidentLog operation={operation} onlyPeople={onlyPeople} />}
       {view === 'Notes' && <Notes operation={operation} />}
     </section>
   );

@@ -4,6 +4,7 @@ import type { Agent, Exposure, Operation, OutboxRow, TreeNode, Verdict } from '.
 import { verdictReasons, verdictWords } from '../../shared/console/wording-verdict.ts';
 import { isUnsent, outboxWords, phrase, plural } from '../../shared/console/wording.ts';
 import { AttestDialog } from '../actions/attest-dialog.tsx';
+import { OfferButtons } from '../actions/offer-buttons.tsx';
 import { ExportButton } from '../audit/export-report.tsx';
 import { useConsole, useSession, useSource } from '../store/hooks.ts';
 import type { Route } from '../store/route.ts';
@@ -41,7 +42,6 @@ function columnsOf({ stopped }: Exposure): Column<Part>[] {
         </>
       ),
     },
-    { title: 'Its tasks', width: 100, numeric: true, cell: ({ nodeIds }) => nodeIds.length },
     {
       title: 'Verdict on its part',
       width: 170,
@@ -158,6 +158,7 @@ export function QuarantineScreen({ route }: { route: Route }): ReactNode {
   const { quarantine: name = '', source: sourceId = '' } = route.query ?? {};
   const { agent, order } = useQuarantine(sourceId, name);
   const quarantine = agent?.quarantine;
+  const canOrder = useSource(sourceId)?.can.includes('quarantine');
   return (
     <div className="screen">
       <header className="screen-header">
@@ -169,6 +170,12 @@ export function QuarantineScreen({ route }: { route: Route }): ReactNode {
           text={quarantine ? `By ${quarantine.by} · “${quarantine.reason}”` : ''}
         />
         <Freshness sourceIds={[sourceId]} />
+        <OfferButtons
+          prominent
+          offers={canOrder && quarantine ? [{ kind: 'quarantine', sourceId, agent: name }] : []}
+          names={{ quarantine: 'Compromised earlier' }}
+          subject={name}
+        />
         <ExportButton
           sourceId={sourceId}
           name={name}

@@ -11,6 +11,7 @@ export interface Triage {
   listed: Task[];
   /** Those that need nobody. */
   rest: Task[];
+  restEffects: number;
 }
 
 /** The stopped tasks, most pressing first. One pass and no sort, since it runs for every change to any tree. */
@@ -18,17 +19,25 @@ export function triage(tree: TreeModel): Triage {
   const buckets = new Map<Concern | 'contradicted', Task[]>(
     (['contradicted', ...CONCERNS] as const).map((concern) => [concern, []]),
   );
-  const acted = new Set([...tree.effects.values()].map(({ nodeId }) => nodeId));
+  const effectsByTask = Map.groupBy(tree.effects.values(), ({ nodeId }) => nodeId);
   const rest: Task[] = [];
+  let restEffects = 0;
   let room = SETTLED_SHOWN;
   for (const task of tree.tasks.values()) {
     const { row, concern } = task;
     if (row.stoppedAt === undefined) continue;
-    if (concern === 'settled' && !(acted.has(row.id) && room-- > 0)) rest.push(task);
-    else buckets.get(isContradicted(row) ? 'contradicted' : concern)?.push(task);
+    const effects = effectsByTask.get(row.id)?.length ?? 0;
+    if (concern !== 'settled' || (effects > 0 && room-- > 0)) {
+      buckets.get(isContradicted(row) ? 'contradicted' : concern)?.push(task);
+    } else {
+      rest.push(task);
+      restEffects += effects;
+    }
   }
-  const listed = [...buckets.values()].flat();
-  return rest.length === 1 ? { listed: [...listed, ...rest], rest: [] } : { listed, rest };
+  const listed = ([] as Task[]).concat(...buckets.values());
+  return rest.length === 1
+    ? { listed: listed.concat(rest), rest: [], restEffects: 0 }
+    : { listed, rest, restEffects };
 }
 
 /** How many of the tasks have each value of a fact, the commonest first. */

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { Counts, Operation } from '../../shared/console/rows.ts';
-import { operationWarnings } from '../../shared/console/wording-concern.ts';
 import { factTallies, verdictReasons, verdictWords } from '../../shared/console/wording-verdict.ts';
 import type { Phrase } from '../../shared/console/wording.ts';
 import { formatCount, plural } from '../../shared/console/wording.ts';
+import { Reasons } from '../operations/reasons.tsx';
 import { useNow } from '../store/hooks.ts';
 import { Status } from '../ui/status.tsx';
 import { Time } from '../ui/time.tsx';
@@ -59,7 +59,7 @@ interface BandProps {
   words: Phrase;
   reasons: string[];
   /** Given, the band is one line, since nothing is stopped. */
-  warnings?: Phrase[];
+  warnings?: ReactNode;
   children?: ReactNode;
 }
 
@@ -71,9 +71,7 @@ export function Band({ words, reasons, warnings, children }: BandProps): ReactNo
           <Status words={words} />
         </h2>
         <p>{reasons.join(' ')}</p>
-        {warnings?.map((each) => (
-          <Status key={each.label} words={each} />
-        ))}
+        {warnings}
       </div>
       {children}
     </section>
@@ -87,9 +85,7 @@ export function VerdictBand({ operation }: { operation: Operation }): ReactNode 
   if (stopped.nodes === 0) {
     const open = active.unsettled === 0 ? 'all ended' : `${formatCount(active.unsettled)} unfinished`;
     const said = reasons.length > 0 ? reasons : [`${plural(active.nodes, 'task')}, ${open}.`];
-    return (
-      <Band words={words} reasons={said} warnings={operationWarnings(operation, active.effectsAwaiting)} />
-    );
+    return <Band words={words} reasons={said} warnings={<Reasons operation={operation} />} />;
   }
   return (
     <Band words={words} reasons={reasons}>

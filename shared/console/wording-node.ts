@@ -101,7 +101,7 @@ function cessationEvidence(node: TreeNode, now: number): string {
 
 export function nodeFacts(node: TreeNode, now: number): [Fact, Fact, Fact] {
   const cessation = isContradicted(node)
-    ? phrase('Attestation contradicted', 'bad', '!')
+    ? phrase('Contradicted', 'bad', '!')
     : CESSATION_WORDS[node.cessation];
   return [
     cancellationFact(node, now),

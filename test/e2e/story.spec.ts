@@ -1,4 +1,5 @@
 import { farSideOf } from '../support/demo.ts';
+import { belay, exportReport, panelOf, show } from './commanding.ts';
 import { expect, test } from './fixtures.ts';
 
 const RESEARCH = 'Quarterly vendor review';
@@ -43,7 +44,7 @@ test('decisions made offline, after a restart, each arrive once', async ({ demo,
   await operator.button('Go offline').click();
   await expect(page.getByText(/Offline since/)).toBeVisible();
   await first.kill('SIGKILL');
-  await expect(page.getByRole('alert')).toContainText('This page has lost Belay');
+  await expect(page.getByRole('alert').filter({ hasText: 'This page has lost Belay' })).toBeVisible();
 
   const second = await open(demo.home);
   await operator.button('Outline').click();
@@ -100,14 +101,20 @@ test('a stop is not contained until the cut-off worker returns', async ({ demo, 
   await expect(operator.verdictName).toHaveText(/Contained$/, { timeout: 60_000 });
   const contained = demo.copied();
 
-  await operator.go('Side effects');
-  await expect(operator.row('upload.partner-share')).toContainText('Blocked');
-  await operator
-    .row(/^email.send-notification/)
-    .getByRole('button', { name: 'Compensate…' })
-    .click();
+  await expect(operator.row(/\d+ more/)).toContainText('Confirmed');
+  await show(operator, 'Side effects');
+  await expect(operator.row('upload.partner-share')).toContainText('Prevented');
+  await panelOf(operator).getByRole('button', { name: 'Compensate…' }).click();
   await operator.confirm('Compensate', 'The list was not final');
   await expect(operator.row(/^email.send-notification/)).toContainText('Done, compensated');
+  await expect(operator.verdictName).toContainText('Reconciled');
+
+  const json = await exportReport(operator, 'JSON');
+  expect(json.name).toMatch(/^belay-op_\w+\.json$/);
+  expect(JSON.parse(json.text).findings.verdict).toBe('reconciled');
+  expect(await belay(demo.home, ['verify', json.path])).toMatch(/pinned/);
+  for (const format of ['HTML', 'CSV', 'OCSF'])
+    expect((await exportReport(operator, format)).text).toContain('Unexpected bulk export');
   await operator.go('Incidents');
   await expect(operator.row(RESEARCH)).toContainText('Reconciled');
 
@@ -133,7 +140,7 @@ test('a stop made offline is loud, an attestation is not a confirmation, and a r
   await expect(operator.verdictName).toContainText('Stop queued, not in force');
   for (const screen of ['Operations', 'Approvals', 'Side effects', 'Incidents', 'Outbox', 'Sources']) {
     await operator.go(screen);
-    await expect(page.getByRole('alert')).toContainText('Stop not in force');
+    await expect(page.getByRole('alert').filter({ hasText: 'Stop not in force' })).toBeVisible();
   }
   const copied = farSide.copied()['exporter-1'];
   await expect.poll(() => farSide.copied()['exporter-1']).toBeGreaterThan(copied);
