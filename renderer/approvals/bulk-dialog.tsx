@@ -7,6 +7,7 @@ import { ACTION_NAMES, plural } from '../../shared/console/wording.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { belowTitle, shortLine } from '../ui/clip.ts';
 import { Field, FormDialog } from '../ui/dialog.tsx';
+import { ScrollingList } from '../ui/scrolling-list.tsx';
 import { Block, Inline, Line } from '../ui/text.tsx';
 import { useArmed } from './keys.ts';
 import { Proposal, WillSend } from './proposal.tsx';
@@ -94,12 +95,11 @@ export function BulkDialog({ kind, selection, waiting, onClose }: Props): ReactN
       submit={(field) => submit(field('text'))}
       onClose={onClose}
     >
-      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it */}
-      <ul className="stack scrolling-list" aria-label="Selected requests" tabIndex={0}>
+      <ScrollingList label="Selected requests">
         {items.map(({ id, approval, leftOut }) => (
           <Item key={id} approval={approval} kind={kind} leftOut={leftOut} />
         ))}
-      </ul>
+      </ScrollingList>
       <Field
         label={kind === 'reject' ? 'Reason' : 'Reason (optional)'}
         name="text"

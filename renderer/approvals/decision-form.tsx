@@ -8,7 +8,7 @@ import { ACTION_NAMES } from '../../shared/console/wording.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
 import { OfflineNote } from '../actions/offline-note.tsx';
 import { Remedy } from '../sources/remedy.tsx';
-import { useConsole, useSession, useSource } from '../store/hooks.ts';
+import { clockOf, useConsole, useSession, useSource } from '../store/hooks.ts';
 import { Failure, useAttempt } from '../ui/attempt.tsx';
 import { Button } from '../ui/button.tsx';
 import { useCommand } from '../ui/command.ts';
@@ -30,9 +30,11 @@ function fieldLabel(answers: DecisionKind[]): string {
 /** What stands between this person and a decision that counts, and the way past it. */
 function Hindrance({ approval }: { approval: Approval }): ReactNode {
   const source = useSource(approval.sourceId);
-  const signedOut =
-    source?.health === 'signed-out' ? 'You are signed out. A decision waits on this device.' : '';
-  const why = obstacle(approval, source)?.why ?? signedOut;
+  const late = useConsole((state) => (approval.deadline ?? Infinity) <= clockOf(state, approval.sourceId));
+  const why =
+    obstacle(approval, source)?.why ??
+    ((late && 'Its deadline has passed, so a decision is unlikely to count.') ||
+      (source?.health === 'signed-out' && 'You are signed out. A decision waits on this device.'));
   return (
     why && (
       <div className="callout tone-warn row">

@@ -24,7 +24,7 @@ function SelectionTools({ waiting, listed, selection }: Props): ReactNode {
     <>
       <div className="row">
         <span className="strong grow" role="status">
-          {size} selected{size === MOST_SELECTED && ', the most at once'}
+          {size} selected{size === MOST_SELECTED && ' (max)'}
         </span>
         <Button look="plain" compact onPress={() => selection.set(listed)}>
           All listed
@@ -35,10 +35,10 @@ function SelectionTools({ waiting, listed, selection }: Props): ReactNode {
       </div>
       <div className="row">
         <DialogButton compact hotkey="b" command="Approve the selected requests" dialog={dialog('approve')}>
-          Approve them…
+          Approve…
         </DialogButton>
         <DialogButton compact hotkey="d" command="Reject the selected requests" dialog={dialog('reject')}>
-          Reject them…
+          Reject…
         </DialogButton>
       </div>
     </>

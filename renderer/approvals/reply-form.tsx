@@ -8,6 +8,7 @@ import { Failure, useAttempt } from '../ui/attempt.tsx';
 import { Button } from '../ui/button.tsx';
 import { shortLine } from '../ui/clip.ts';
 import { Labelled } from '../ui/dialog.tsx';
+import { Fold } from '../ui/fold.tsx';
 import type { Option } from '../ui/select.tsx';
 import { Select } from '../ui/select.tsx';
 import { Block } from '../ui/text.tsx';
@@ -92,10 +93,9 @@ export function ReplyForm({ schema, ref, disabled, send }: Props): ReactNode {
         ))}
       </div>
       {fields.some(({ kind }) => kind === 'json') && (
-        <details className="fold">
-          <summary>The agent’s schema</summary>
+        <Fold title="The agent’s schema">
           <Block className="mono" text={JSON.stringify(schema, null, 2)} />
-        </details>
+        </Fold>
       )}
       {unchecked && (
         <p className="callout tone-warn" role="alert">

@@ -1,15 +1,14 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
+import { MAX_CALL_CHARACTERS } from '../../shared/console/contract.ts';
 import type { OutboxRow } from '../../shared/console/rows.ts';
 import { isUnsent, plural } from '../../shared/console/wording.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { FormDialog, Labelled } from '../ui/dialog.tsx';
 import { saveFile } from '../ui/save-file.ts';
+import { ScrollingList } from '../ui/scrolling-list.tsx';
 import { OutboxTitle } from './outbox-parts.tsx';
-
-/** With its escapes, a file must fit in one message to the engine. */
-const MAX_FILE_BYTES = 900 * 1024;
 
 function ExportDialog({ rows, onClose }: { rows: OutboxRow[]; onClose: () => void }): ReactNode {
   const session = useSession();
@@ -28,14 +27,13 @@ function ExportDialog({ rows, onClose }: { rows: OutboxRow[]; onClose: () => voi
         Anyone signed in to the authority can submit the file, and the decisions count as yours, with the same
         checks. So once exported, they cannot be withdrawn. They also stay queued here, and count only once.
       </p>
-      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it */}
-      <ul className="card stack scrolling-list" aria-label="Decisions" tabIndex={0}>
+      <ScrollingList label="Decisions">
         {rows.map((row) => (
-          <li key={row.id}>
+          <li key={row.id} className="card">
             <OutboxTitle row={row} />
           </li>
         ))}
-      </ul>
+      </ScrollingList>
     </FormDialog>
   );
 }
@@ -45,8 +43,8 @@ function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [file, setFile] = useState<File>();
   async function submit(): Promise<void> {
     if (!file) throw new Error('Choose a file.');
-    if (file.size > MAX_FILE_BYTES)
-      throw new Error('That file is over 900 KiB. Submit it from the command line.');
+    if (file.size > MAX_CALL_CHARACTERS)
+      throw new Error('That is over 8 MB, so it is not a file of decisions.');
     const rows = await session.call('importDecisions', { text: await file.text() });
     session.say({
       title: `Took ${plural(rows.length, 'decision')} from the file`,

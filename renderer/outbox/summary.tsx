@@ -8,6 +8,7 @@ import { Failure, useAttempt } from '../ui/attempt.tsx';
 import { Button } from '../ui/button.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { FormDialog } from '../ui/dialog.tsx';
+import { ScrollingList } from '../ui/scrolling-list.tsx';
 import { Status } from '../ui/status.tsx';
 import { Block } from '../ui/text.tsx';
 import { NextStep } from './next-step.tsx';
@@ -62,12 +63,11 @@ export function SummaryBanner(): ReactNode {
       submit={dismiss}
       onClose={close}
     >
-      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it */}
-      <ul className="stack scrolling-list" aria-label="Outcomes" tabIndex={0}>
+      <ScrollingList label="Outcomes">
         {groups.map((group) => (
           <Group key={group.state} group={group} onClose={close} />
         ))}
-      </ul>
+      </ScrollingList>
     </FormDialog>
   );
   return (

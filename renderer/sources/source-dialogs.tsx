@@ -20,11 +20,7 @@ export function WatchTaskDialog({ source, onClose }: Props): ReactNode {
   }
   return (
     <FormDialog
-      title={
-        <>
-          Watch a task on <Inline text={source.name} />
-        </>
-      }
+      title={<Inline text={`Watch a task on ${source.name}`} />}
       confirm="Watch"
       submit={(field) => watch(field('taskId'))}
       onClose={onClose}
@@ -45,11 +41,7 @@ export function StartTaskDialog({ source, onClose }: Props): ReactNode {
   const [actionId] = useState(() => crypto.randomUUID());
   return (
     <FormDialog
-      title={
-        <>
-          Start a task on <Inline text={source.name} />
-        </>
-      }
+      title={<Inline text={`Start a task on ${source.name}`} />}
       confirm="Send"
       submit={(field) => session.act(actionId, { kind: 'start', sourceId: source.id, text: field('text') })}
       onClose={onClose}
@@ -102,11 +94,7 @@ export function RemoveSourceDialog({ source, onClose }: Props): ReactNode {
   const session = useSession();
   return (
     <FormDialog
-      title={
-        <>
-          Remove <Inline text={source.name} />
-        </>
-      }
+      title={<Inline text={`Remove ${source.name}`} />}
       confirm="Remove"
       look="halt"
       submit={() => session.call('removeSource', { id: source.id })}

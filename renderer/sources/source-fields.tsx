@@ -4,6 +4,7 @@ import type { SecretName, Source } from '../../shared/console/rows.ts';
 import { useConsole } from '../store/hooks.ts';
 import { Failure, useAttempt } from '../ui/attempt.tsx';
 import { Field, Labelled } from '../ui/dialog.tsx';
+import { Fold } from '../ui/fold.tsx';
 import type { Option } from '../ui/select.tsx';
 import { Select } from '../ui/select.tsx';
 import type { AuthKind } from './source-request.ts';
@@ -88,17 +89,6 @@ function KeyField(props: { label: string; name: string; value?: string; placehol
   );
 }
 
-function Fold({ title, used, children }: { title: string; used: unknown[]; children: ReactNode }): ReactNode {
-  return (
-    <details className="fold">
-      <summary>
-        {title} {used.some(Boolean) && <span className="tag">in use</span>}
-      </summary>
-      <div className="stack loose">{children}</div>
-    </details>
-  );
-}
-
 export function CredentialFields({ source }: Props): ReactNode {
   const auth = source?.settings.auth;
   const [kind, setKind] = useState<AuthKind>(auth?.kind ?? 'bearer');
@@ -145,7 +135,7 @@ function ProtocolFields({ source }: Props): ReactNode {
   return (
     <Fold
       title="Transport, tenant, push and card signature"
-      used={[transport, tenant, endpoint, parentKey, pushVia, cardKeys]}
+      inUse={[transport, tenant, endpoint, parentKey, pushVia, cardKeys].some(Boolean)}
     >
       <div className="field-grid">
         <Labelled label="Transport">
@@ -189,7 +179,7 @@ export function RareFields({ source }: Props): ReactNode {
   const keyHint = source?.secrets.includes('clientKey') ? STORED : 'PEM, without a passphrase';
   return (
     <div>
-      <Fold title="Certificates and mutual TLS" used={[ca, clientCertificate]}>
+      <Fold title="Certificates and mutual TLS" inUse={[ca, clientCertificate].some(Boolean)}>
         {caField}
         <KeyField
           label="Client certificate"
@@ -200,7 +190,7 @@ export function RareFields({ source }: Props): ReactNode {
         <KeyField label="Client key" name="clientKey" placeholder={keyHint} />
         <Forget source={source} name="clientKey" what="client key" />
       </Fold>
-      <Fold title="HTTP proxy" used={[proxy]}>
+      <Fold title="HTTP proxy" inUse={proxy !== undefined}>
         <Field label="Proxy URL" name="proxyUrl" defaultValue={proxy?.url} />
         <div className="field-grid">
           <Field label="Proxy user" name="proxyUser" defaultValue={proxy?.user} />

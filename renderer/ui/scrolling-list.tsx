@@ -1,0 +1,12 @@
+import type { ReactNode } from 'react';
+import './scrolling-list.css';
+
+/** A long list in a dialog, which keeps the dialog's buttons in view. */
+export function ScrollingList({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- it scrolls, so the keyboard must reach it
+    <ul className="stack scrolling-list" aria-label={label} tabIndex={0}>
+      {children}
+    </ul>
+  );
+}
