@@ -1,8 +1,10 @@
 import * as fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, test, vi } from 'vitest';
 import { outboxFile } from '../../main/console/files.ts';
 import { grants, HOUR_MS } from '../../main/console/outbox/lapse.ts';
 import { Outbox } from '../../main/console/outbox/outbox.ts';
+import { Sender } from '../../main/console/outbox/sender.ts';
 import { OUTBOX_STATES } from '../../shared/console/rows.ts';
 import { isUnsent } from '../../shared/console/wording.ts';
 import { tempHome } from '../support/engine.ts';
@@ -115,4 +117,17 @@ test('no order of actions, outcomes, crashes and days breaks a rule of the outbo
   await fc.assert(holds, { seed: 2027, numRuns: 200 });
   sql.close();
   expect([...seen].sort()).toEqual(OUTBOX_STATES.toSorted());
+});
+
+test('waiting for many rows reads each a few times, and not once for every other', async () => {
+  const outbox = new Outbox(outboxFile(tempHome()), () => 0);
+  const ids = Array.from({ length: 200 }, (_, number) => `row ${number}`);
+  outbox.add(ids.map((id) => ({ ...draft(id, 'stop', 0, 0), target: { id, nodes: [], coveredBy: [] } })));
+  const source = { deliver: () => nextTurn({ state: 'delivered' }) };
+  const sender = new Sender('source', outbox, async () => source);
+  const reads = vi.spyOn(outbox, 'row');
+  const states = await Promise.all(ids.map((id) => sender.sendRow(id).then(() => outbox.known(id).state)));
+  expect(new Set(states)).toEqual(new Set(['delivered']));
+  expect(reads.mock.calls.length).toBeLessThan(5 * ids.length);
+  outbox.sql.close();
 });

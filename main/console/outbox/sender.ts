@@ -21,6 +21,10 @@ interface Lane {
   toldToWait?: boolean;
 }
 
+function isBusy(lanes: Lane[]): boolean {
+  return lanes.some((lane) => lane.inFlight > 0);
+}
+
 /** Sends one source's rows. Nothing starts in a lane while a more urgent row is on its way. */
 export class Sender {
   readonly #sourceId: string;
@@ -31,6 +35,8 @@ export class Sender {
   readonly #rest: Lane = { urgency: 0, width: 8, longestRetryMs: 30_000, inFlight: 0, failures: 0 };
   readonly #lanes = [this.#stops, this.#holds, this.#rest];
   readonly #events = new EventEmitter<{ settled: [] }>().setMaxListeners(0);
+  /** Each is woken only by its own row, or by the last, since thousands may wait. */
+  readonly #turns = new Map<string, PromiseWithResolvers<void>>();
   readonly #aborted = new AbortController();
   #closing = false;
 
@@ -56,9 +62,11 @@ export class Sender {
 
   /** Resolves when this row has had its turn. */
   async sendRow(id: string): Promise<void> {
-    void this.sendAll();
-    const busy = (): boolean => this.#lanes.some((lane) => lane.inFlight > 0);
-    while (!this.#closing && busy() && isUnsent(this.#outbox.known(id))) await once(this.#events, 'settled');
+    this.#start(this.#lanes);
+    if (this.#closing || !isBusy(this.#lanes) || !isUnsent(this.#outbox.known(id))) return;
+    const turn = this.#turns.get(id) ?? Promise.withResolvers<void>();
+    this.#turns.set(id, turn);
+    await turn.promise;
   }
 
   /** Lets deliveries finish for a moment, since one that is cut off is left in doubt. */
@@ -70,9 +78,13 @@ export class Sender {
   }
 
   #send(lanes: Lane[]): Promise<void> {
+    this.#start(lanes);
+    return this.#quiet(lanes);
+  }
+
+  #start(lanes: Lane[]): void {
     for (const lane of lanes) if (!lane.toldToWait) this.#resume(lane);
     this.#pump();
-    return this.#quiet(lanes);
   }
 
   #pump(): void {
@@ -84,7 +96,7 @@ export class Sender {
   }
 
   async #quiet(lanes: Lane[]): Promise<void> {
-    while (lanes.some((lane) => lane.inFlight > 0)) await once(this.#events, 'settled');
+    while (isBusy(lanes)) await once(this.#events, 'settled');
   }
 
   #fill(lane: Lane): void {
@@ -119,7 +131,16 @@ export class Sender {
       else lane.failures = 0;
     }
     this.#pump();
+    if (!isBusy(this.#lanes)) this.#endTurns([...this.#turns.keys()]);
+    else if (outcome.state !== 'queued') this.#endTurns([delivery.row.id]);
     this.#events.emit('settled');
+  }
+
+  #endTurns(ids: string[]): void {
+    for (const id of ids) {
+      this.#turns.get(id)?.resolve();
+      this.#turns.delete(id);
+    }
   }
 
   async #deliver(delivery: Delivery): Promise<[outcome: Outcome, lost: boolean]> {
@@ -140,7 +161,7 @@ export class Sender {
     lane.retry = setTimeout(() => {
       this.#resume(lane);
       // The network may be back, so what is more urgent does not wait out its own backoff.
-      void this.#send(this.#lanes.filter(({ urgency }) => urgency > lane.urgency));
+      this.#start(this.#lanes.filter(({ urgency }) => urgency > lane.urgency));
     }, waitMs);
   }
 
