@@ -189,7 +189,8 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
       null,
     );
     const { approval, nodes, signed } = entry.target;
-    return { row, inDoubt: entry.inDoubt, approval, nodes, signed };
+    const overtaken = (): boolean => grants(row) && this.#isStopped(entry.target);
+    return { row, inDoubt: entry.inDoubt, overtaken, approval, nodes, signed };
   }
 
   /** `lost`: the attempt may have arrived. */
@@ -256,14 +257,18 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     );
   }
 
+  #isStopped({ coveredBy }: Target): boolean {
+    // A quarantine can be lifted at the authority, so once delivered it is for the authority to enforce.
+    const restraints = `target_id IN (SELECT value FROM json_each(?)) AND kind IN ('stop', 'quarantine')
+      AND (+state IN ('queued', 'sending', 'uncertain') OR (+state = 'delivered' AND kind = 'stop'))`;
+    return this.#rows(restraints, JSON.stringify(coveredBy)).length > 0;
+  }
+
   /** Ends an approval or a reply that a stop or time has overtaken. Returns whether it did. */
   #retire(entry: Entry): boolean {
     const { row, target, inDoubt } = entry;
     if (!grants(row)) return false;
-    // A quarantine can be lifted at the authority, so once delivered it is for the authority to enforce.
-    const restraints = `target_id IN (SELECT value FROM json_each(?)) AND kind IN ('stop', 'quarantine')
-      AND (+state IN ('queued', 'sending', 'uncertain') OR (+state = 'delivered' AND kind = 'stop'))`;
-    const stopped = this.#rows(restraints, JSON.stringify(target.coveredBy)).length > 0;
+    const stopped = this.#isStopped(target);
     // A signed decision is judged on its authority's clock instead.
     const lapsed = target.signed === undefined && whyLapsed(row, this.#now());
     const why = stopped ? 'A stop on this device covers it.' : lapsed;

@@ -164,6 +164,8 @@ export interface Delivery {
   row: rows.OutboxRow;
   /** An earlier attempt may have arrived. Never repeat what is not safe to repeat: check instead. */
   inDoubt: boolean;
+  /** Whether a stop made since this attempt began covers it. Ask just before sending, and answer `queued`. */
+  overtaken: () => boolean;
   /** For a decision: the request as the person saw it, which outlives the cache. */
   approval?: rows.Approval;
   /** For a decision at an authority: its JWS. Whether it has lapsed is judged there, on the authority's clock. */

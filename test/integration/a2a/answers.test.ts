@@ -284,3 +284,27 @@ test.each([
   await expect.poll(() => reader.outbox.all()).toMatchObject([{ state }]);
   expect(agent.answers).toHaveLength(answers);
 });
+
+test('a stop beats an approval that is still reading its task', async () => {
+  let slow = false;
+  const reads = [];
+  const cancel = Promise.withResolvers<void>();
+  const { agent, task, belay, request } = await asked({
+    middleware: express
+      .Router()
+      .use(on('GetTask', (_request, _response, next) => (slow ? reads.push(next) : next())))
+      .use(on('CancelTask', (_request, _response, next) => void cancel.promise.then(next))),
+  });
+  await belay.sync();
+  slow = true;
+  const approval = belay.decide('approve', request);
+  await expect.poll(() => reads.length).toBeGreaterThan(0);
+  const stop = belay.stop(task.id);
+  await expect.poll(() => belay.engine.outbox.all()).toHaveLength(2);
+  slow = false;
+  for (const next of reads) next();
+  const { state } = await approval;
+  cancel.resolve();
+  await stop;
+  expect([state, agent.answers]).toEqual(['superseded', []]);
+});

@@ -89,6 +89,7 @@ export class AuthoritySource implements Source {
       return { state: 'queued', detail: this.access.troubleOf(error).message };
     }
     if (lapsed && signed !== undefined) return this.#tooOld(delivery, signed);
+    if (delivery.overtaken()) return { state: 'queued' };
     const options = { bearer: this.access.bearer, idempotencyKey: row.id, signal };
     try {
       return signed === undefined

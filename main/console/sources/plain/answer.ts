@@ -12,7 +12,7 @@ import type { A2aFailure } from '../../../a2a/failure.ts';
 import { answerMessage } from '../../../a2a/question.ts';
 import type { Answer } from '../../../a2a/question.ts';
 import { stateOf, textOf, withoutMessage } from '../../../a2a/task.ts';
-import type { Outcome } from '../source.ts';
+import type { Delivery, Outcome } from '../source.ts';
 import { actNow } from './notes.ts';
 import { askingOf, requestOf } from './request.ts';
 import type { Asking } from './request.ts';
@@ -25,7 +25,7 @@ const UNCERTAIN =
   "The answer may or may not have arrived: the task's history does not hold it. It was not sent again. " +
   'Check the agent before you answer once more.';
 
-export interface Decision {
+export interface Decision extends Pick<Delivery, 'overtaken'> {
   action: Extract<Action, { kind: Answer }>;
   messageId: string;
   taskId: string;
@@ -68,6 +68,7 @@ export class Answering {
     if (!asking.question.answers.includes(action.kind)) {
       return { state: 'refused', detail: `This request takes only: ${asking.question.answers.join(', ')}.` };
     }
+    if (this.#decision.overtaken()) return { state: 'queued' };
     const message = answerMessage(task, asking.question, {
       answer: action.kind,
       text: action.text,

@@ -81,7 +81,10 @@ export class PlainSource implements Source {
     this.#tracker.notes.add(taskId, {});
   }
 
-  async deliver({ row, inDoubt, approval, nodes }: Delivery, signal: AbortSignal): Promise<Outcome> {
+  async deliver(
+    { row, inDoubt, overtaken, approval, nodes }: Delivery,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
     const { action, id: messageId } = row;
     switch (action.kind) {
       case 'approve':
@@ -91,7 +94,11 @@ export class PlainSource implements Source {
         // Another console may have stopped a governed task above it.
         if (!inDoubt && grants(row) && this.#context.underStop(approval.nodeId))
           return { state: 'superseded', detail: 'The work was stopped.' };
-        return this.#answer({ action, messageId, taskId: approval.taskId, approval }, inDoubt, signal);
+        return this.#answer(
+          { action, messageId, taskId: approval.taskId, approval, overtaken },
+          inDoubt,
+          signal,
+        );
       case 'stop': {
         const order = { row, reason: action.reason, taskIds: nodes.flatMap(({ taskId }) => taskId ?? []) };
         if (order.taskIds.length === 0) return NO_TASK;
