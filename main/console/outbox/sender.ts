@@ -147,7 +147,8 @@ export class Sender {
     let source: Source | undefined;
     try {
       source = await this.#source();
-      return [await source.deliver(delivery, this.#aborted.signal), false];
+      const outcome = await source.deliver(delivery, this.#aborted.signal);
+      return [outcome, outcome.inDoubt === true];
     } catch (error) {
       const detail = source ? `No reply, so it may have arrived: ${messageOf(error)}` : messageOf(error);
       return [{ state: 'queued', detail }, source !== undefined];

@@ -184,6 +184,8 @@ export interface Outcome {
   learned?: Partial<Pick<rows.OutboxRow, 'by' | 'operationId' | 'awaitsQuorum'>>;
   detail?: string;
   retryAfterMs?: number;
+  /** With `queued`: some of it may have arrived, so it can no longer be withdrawn. */
+  inDoubt?: boolean;
 }
 
 /** Thrown by `sync` to name the trouble. Any other error counts as `offline`. */

@@ -1,3 +1,4 @@
+import express from 'express';
 import { expect, test } from 'vitest';
 import { cancelAtUrl } from '../../../main/a2a/cancel.ts';
 import { plainAgent, plainConsole } from '../../support/plain-console.ts';
@@ -106,4 +107,23 @@ test('cancelling by URL gives an outcome whatever happens', async () => {
   expect(await outcome(agent.url, 'unknown')).toBe('refused');
   expect(await outcome(agent.url, stuck.id, 300)).toBe('unreachable');
   expect(await outcome('not a url', task.id)).toBe('unreachable');
+});
+
+test('a stop that has cancelled some of its tasks cannot be withdrawn', async () => {
+  let cancels = 0;
+  const agent = await plainAgent({
+    middleware: express
+      .Router()
+      .use(express.json(), (request, response, next) =>
+        request.body?.method === 'CancelTask' && cancels++ > 0 ? response.sendStatus(502) : next(),
+      ),
+  });
+  const root = await agent.work();
+  const child = await agent.work('Copy', below(root.id));
+  const belay = plainConsole();
+  await belay.add(agent.url, { settings });
+  const { id } = await belay.stop(root.id, [child.id]);
+  await expect.poll(() => belay.engine.outbox.known(id).state, { interval: 1 }).toBe('queued');
+  expect(agent.cancels).toHaveLength(1);
+  expect(() => belay.engine.withdraw(id)).toThrow(/may have arrived|is sending/);
 });

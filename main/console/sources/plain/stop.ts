@@ -45,11 +45,11 @@ export async function stopTasks(
   });
 
   const unsent = attempts.find((attempt) => attempt.unsent)?.unsent;
-  if (unsent) return notSent(unsent);
+  if (unsent) return { ...notSent(unsent), inDoubt: having(undefined).length < taskIds.length };
   const acknowledged = having('acknowledged').length;
   const trouble = attempts.find(({ outcome }) => outcome !== 'acknowledged')?.detail;
   const detail = `Cancels acknowledged: ${acknowledged} of ${taskIds.length}. ${trouble ?? ''}`.trim();
-  if (having('unreachable').length > 0) return { state: 'queued', detail };
+  if (having('unreachable').length > 0) return { state: 'queued', detail, inDoubt: true };
   return { state: acknowledged > 0 ? 'delivered' : 'refused', detail };
 }
 
