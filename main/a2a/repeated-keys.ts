@@ -1,9 +1,21 @@
-import { A2aFailure } from './failure.ts';
-
 const MAX_DEPTH = 128;
 const REPEATED = ' (repeated key)';
+const TOO_DEEP = `(data nested more than ${MAX_DEPTH} levels deep, left out)`;
 /** A string, with its colon where it is a key, or a bracket. */
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}[\]]/g;
+
+/** Only the part that is too deep is replaced, so that one task cannot make a whole list unreadable. */
+function withinDepth(json: string): string {
+  let kept = '';
+  let from = 0;
+  let depth = 0;
+  for (const { 0: token, index } of json.matchAll(TOKEN)) {
+    if ((token === '{' || token === '[') && depth++ === MAX_DEPTH)
+      kept += `${json.slice(from, index)}"${TOO_DEEP}"`;
+    if ((token === '}' || token === ']') && --depth === MAX_DEPTH) from = index + 1;
+  }
+  return kept + json.slice(from);
+}
 
 /**
  * Parsers disagree on which of two equal keys counts, and `JSON.parse` drops one silently. This renames the
@@ -16,12 +28,9 @@ export function markRepeatedKeys(text: string): string {
     return text;
   }
   const open: Set<string>[] = [];
-  return text.replace(TOKEN, (token, quoted: string | undefined, colon: string | undefined) => {
+  return withinDepth(text).replace(TOKEN, (token, quoted: string | undefined, colon: string | undefined) => {
     if (token === '{' || token === '[') open.push(new Set());
     else if (quoted === undefined) open.pop();
-    if (open.length > MAX_DEPTH) {
-      throw new A2aFailure('broken', `The server's answer is nested more than ${MAX_DEPTH} levels deep.`);
-    }
     const keys = open.at(-1);
     if (!keys || quoted === undefined || colon === undefined) return token;
     const key = quoted.includes('\\') ? (JSON.parse(quoted) as string) : quoted.slice(1, -1);
@@ -36,6 +45,7 @@ export function inexactness(value: unknown): string | undefined {
   if (typeof value === 'number') {
     return Math.abs(value) > Number.MAX_SAFE_INTEGER ? 'a number too large to read exactly' : undefined;
   }
+  if (value === TOO_DEEP) return `data nested more than ${MAX_DEPTH} levels deep`;
   if (typeof value !== 'object' || value === null) return undefined;
   for (const [key, member] of Object.entries(value)) {
     const fault = key.endsWith(REPEATED) ? 'a repeated key' : inexactness(member);

@@ -308,3 +308,13 @@ test('a stop beats an approval that is still reading its task', async () => {
   await stop;
   expect([state, agent.answers]).toEqual(['superseded', []]);
 });
+
+test('a question that is nested too deeply cannot be approved, and hides no other', async () => {
+  const deep = JSON.parse(`${'{"a":[1,'.repeat(100)}"]"${']}'.repeat(100)}`);
+  const { agent, belay, request } = await asked({}, { parts: [{ data: { deep, after: 1 } }] });
+  const other = await agent.ask('Pay 40?');
+  expect(await belay.sync()).toMatchObject([{ health: 'live' }]);
+  expect(belay.request(other.id).answers).toContain('approve');
+  expect(request).toMatchObject({ answers: ['reject', 'reply'], proposal: { args: { after: 1 } } });
+  expect(request.question).toContain('nested more than 128 levels');
+});

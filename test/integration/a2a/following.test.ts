@@ -144,7 +144,7 @@ test.each([
   [
     'too deep',
     (_params, response) => void response.send('['.repeat(5000) + ']'.repeat(5000)),
-    'nested more than',
+    'no usable answer',
   ],
   ['a web page', (_params, response) => void response.send('<html>Sign in</html>'), 'no usable answer'],
 ])('an answer that is %s fails its own source only', async (_name, ListTasks, problem) => {
