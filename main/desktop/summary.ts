@@ -1,4 +1,5 @@
 import type { Delta, OverviewUpdate } from '../../shared/console/contract.ts';
+import { queueOf } from '../../shared/console/queue.ts';
 import type { Approval, OutboxRow } from '../../shared/console/rows.ts';
 import { isRestraint, isUnsent } from '../../shared/console/wording.ts';
 import type { Summary } from './channels.ts';
@@ -16,17 +17,9 @@ export class Summariser {
     update(this.#outbox, reset, outbox);
     if (sources) this.#live = sources.every(({ health }) => health === 'live');
 
-    const decided = new Set<string>();
-    let unsent = 0;
-    for (const row of this.#outbox.values()) {
-      const stands = isUnsent(row) || row.state === 'delivered';
-      if (stands && 'requestId' in row.action) decided.add(row.action.requestId);
-      if (isUnsent(row) && isRestraint(row.kind)) unsent += 1;
-    }
-    const waiting = [...this.#approvals.values()].filter(
-      ({ id, state }) => state === 'waiting' && !decided.has(id),
-    );
-    return { type: 'summary', waiting: waiting.length, unsent, live: this.#live };
+    const { waiting } = queueOf(this.#approvals, this.#outbox);
+    const unsent = [...this.#outbox.values()].filter((row) => isUnsent(row) && isRestraint(row.kind));
+    return { type: 'summary', waiting: waiting.length, unsent: unsent.length, live: this.#live };
   }
 }
 

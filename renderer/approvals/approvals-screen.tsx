@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { useEffect, useMemo } from 'react';
+import { queueOf } from '../../shared/console/queue.ts';
 import type { Approval } from '../../shared/console/rows.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { useCommand } from '../ui/command.ts';
@@ -7,7 +8,6 @@ import { Empty, NothingYet } from '../ui/empty.tsx';
 import { NoMatches } from '../ui/filters.tsx';
 import { useFiltered } from './queue-filter.ts';
 import { QueueList } from './queue-list.tsx';
-import { queueOf } from './queue.ts';
 import { RecordScreen } from './record-screen.tsx';
 import { RequestContext } from './request-context.tsx';
 import { KeptRequest, RequestView } from './request-view.tsx';

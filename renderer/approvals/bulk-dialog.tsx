@@ -11,7 +11,7 @@ import { ScrollingList } from '../ui/scrolling-list.tsx';
 import { Block, Inline, Line } from '../ui/text.tsx';
 import { useArmed } from './keys.ts';
 import { Proposal, WillSend } from './proposal.tsx';
-import { headline } from './queue.ts';
+import { headline } from './headline.ts';
 import type { Selection } from './selection.ts';
 
 type Kind = 'approve' | 'reject';

@@ -15,7 +15,7 @@ import { Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
 import { Block, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
-import { headline } from './queue.ts';
+import { headline } from './headline.ts';
 
 const USUAL_ABSENCE_MS = 8 * 3_600_000;
 const MOST_LISTED = 100;

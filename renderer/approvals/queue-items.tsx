@@ -9,7 +9,7 @@ import { firstLine, shortLine } from '../ui/clip.ts';
 import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { needOf, SOON_MS } from './queue-filter.ts';
-import { headline } from './queue.ts';
+import { headline } from './headline.ts';
 import type { Selection } from './selection.ts';
 
 /** The attributes of a link to a request, which keeps the filters. */

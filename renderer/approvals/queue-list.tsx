@@ -1,6 +1,7 @@
 import { ArrowUpDown } from 'lucide-react';
 import type { KeyboardEvent, ReactNode } from 'react';
 import { useEffect, useEffectEvent, useRef } from 'react';
+import type { Queue } from '../../shared/console/queue.ts';
 import type { Approval } from '../../shared/console/rows.ts';
 import { plural } from '../../shared/console/wording.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
@@ -12,7 +13,6 @@ import { leavesOnEscape } from './keys.ts';
 import { KINDS } from './queue-filter.ts';
 import { RequestItem, UnsentItem } from './queue-items.tsx';
 import { QueueTools } from './queue-tools.tsx';
-import type { Queue } from './queue.ts';
 import type { Selection } from './selection.ts';
 
 const SETTLED_SHOWN = 10;

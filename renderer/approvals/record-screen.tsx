@@ -15,7 +15,7 @@ import type { Column } from '../ui/table.tsx';
 import { Table } from '../ui/table.tsx';
 import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
-import { headline } from './queue.ts';
+import { headline } from './headline.ts';
 
 const COLUMNS: Column<RecordEntry>[] = [
   {

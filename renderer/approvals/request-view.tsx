@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
 import { stepsOf } from '../../shared/console/decision-steps.ts';
+import { isFinal, stands } from '../../shared/console/queue.ts';
 import { answersFor } from '../../shared/console/quorum.ts';
 import type { Approval, Json, OutboxRow } from '../../shared/console/rows.ts';
 import { ACTION_NAMES, isUnsent, outboxWords } from '../../shared/console/wording.ts';
@@ -17,7 +18,7 @@ import { Block, Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { DecisionForm } from './decision-form.tsx';
 import { Proposal, WillSend } from './proposal.tsx';
-import { headline, isFinal, stands } from './queue.ts';
+import { headline } from './headline.ts';
 
 interface Props {
   approval: Approval;

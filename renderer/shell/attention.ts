@@ -1,6 +1,6 @@
 import { useEffect, useMemo } from 'react';
+import { queueOf } from '../../shared/console/queue.ts';
 import { formatCount } from '../../shared/console/wording.ts';
-import { queueOf } from '../approvals/queue.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { parseRoute } from '../store/route.ts';
 import { shortLine } from '../ui/clip.ts';

@@ -1,7 +1,7 @@
 import type { Result } from '../../shared/console/contract.ts';
 import { rankOperations } from '../../shared/console/ranking.ts';
 import type { TreeNode } from '../../shared/console/rows.ts';
-import { headline } from '../approvals/queue.ts';
+import { headline } from '../approvals/headline.ts';
 import { clockOf } from '../store/hooks.ts';
 import type { Route } from '../store/route.ts';
 import { hrefOf, routeOfLink } from '../store/route.ts';

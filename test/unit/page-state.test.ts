@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { queueOf } from '../../renderer/approvals/queue.ts';
+import { Summariser } from '../../main/desktop/summary.ts';
+import { queueOf } from '../../shared/console/queue.ts';
 import { stepsOf } from '../../shared/console/decision-steps.ts';
 import { withSilence } from '../../renderer/store/overview.ts';
 import { hrefOf, parseRoute } from '../../renderer/store/route.ts';
@@ -20,6 +21,12 @@ test('a request leaves the queue only while a decision on it stands', () => {
   const queue = queueOf(approvals, table(states.map((state) => decision(state, state))));
   expect(queue.waiting.map(({ id }) => id)).toEqual(['uncertain', 'withdrawn', 'lapsed']);
   expect(queue.unsent.map(({ state }) => state)).toEqual(['queued', 'sending']);
+});
+
+test('the tray counts a request whose only decision was carried here for someone else', () => {
+  const approvals = { put: [request('mine', 0), request('carried', 1)], removed: [] };
+  const put = [decision('mine', 'queued'), { ...decision('carried', 'queued'), file: 'imported' }];
+  expect(new Summariser().take({ reset: true, approvals, outbox: { put, removed: [] } }).waiting).toBe(1);
 });
 
 test('a decision that the authority has is neither delivered to the agent nor executed', () => {

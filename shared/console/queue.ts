@@ -1,7 +1,5 @@
-import type { Approval, OutboxRow } from '../../shared/console/rows.ts';
-import { isUnsent } from '../../shared/console/wording.ts';
-import type { Overview } from '../store/overview.ts';
-import { firstLine } from '../ui/clip.ts';
+import type { Approval, OutboxRow } from './rows.ts';
+import { isUnsent } from './wording.ts';
 
 export interface Queue {
   /** Oldest first. */
@@ -25,7 +23,7 @@ export function isFinal(decision: OutboxRow | undefined): boolean {
   return stands(decision) && !decision?.awaitsQuorum;
 }
 
-function decisionsOf(outbox: Overview['outbox']): Map<string, OutboxRow> {
+function decisionsOf(outbox: ReadonlyMap<string, OutboxRow>): Map<string, OutboxRow> {
   const decisions = new Map<string, OutboxRow>();
   for (const row of [...outbox.values()].sort((one, other) => one.createdAt - other.createdAt)) {
     // A decision from a file is its signer's, and this device only carries it.
@@ -35,7 +33,10 @@ function decisionsOf(outbox: Overview['outbox']): Map<string, OutboxRow> {
   return decisions;
 }
 
-export function queueOf(approvals: Overview['approvals'], outbox: Overview['outbox']): Queue {
+export function queueOf(
+  approvals: ReadonlyMap<string, Approval>,
+  outbox: ReadonlyMap<string, OutboxRow>,
+): Queue {
   const decisions = decisionsOf(outbox);
   const unsent = [...decisions.values()].filter(isUnsent);
   const queue: Queue = { waiting: [], unsent, withOthers: [], settled: [], decisions };
@@ -49,9 +50,4 @@ export function queueOf(approvals: Overview['approvals'], outbox: Overview['outb
   queue.waiting.sort((one, other) => one.askedAt - other.askedAt || one.id.localeCompare(other.id));
   queue.settled.sort((one, other) => settledAt(other) - settledAt(one));
   return queue;
-}
-
-/** The first line of the question. */
-export function headline({ proposal, question }: Pick<Approval, 'proposal' | 'question'>): string {
-  return firstLine(question) || (proposal?.action ?? 'A request with no text');
 }
