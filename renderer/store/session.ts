@@ -15,7 +15,7 @@ import { isUnsent } from '../../shared/console/wording.ts';
 import { TreeModel } from '../tree/model.ts';
 import { Commands } from './commands.ts';
 import type { Overview } from './overview.ts';
-import { emptyOverview, outOfReach, withSilence, withUpdate } from './overview.ts';
+import { emptyOverview, isHeartbeat, outOfReach, withSilence, withUpdate } from './overview.ts';
 import type { Preferences, Theme } from './preferences.ts';
 import { savedPreferences, savePreferences, SYSTEM_LIGHT, themeOf } from './preferences.ts';
 import type { Route } from './route.ts';
@@ -79,6 +79,8 @@ export class Session {
   readonly call: Caller;
   readonly commands = new Commands();
   readonly #noticeListeners = new Set<(notice: Notice) => void>();
+  /** Heartbeats wait here for the next tick, so that twenty idle sources draw the page once a second. */
+  #heard: State['sources'] | undefined;
   #treeChanged = false;
   #loadingRedraw: number | undefined;
 
@@ -159,7 +161,8 @@ export class Session {
   }
 
   #tick(now: number): void {
-    this.store.setState(({ sources }) => ({ now, sources: withSilence(sources, now) }));
+    this.store.setState(({ sources }) => ({ now, sources: withSilence(this.#heard ?? sources, now) }));
+    this.#heard = undefined;
   }
 
   #notify(ids: string[]): void {
@@ -196,6 +199,7 @@ export class Session {
 
   #takeLinkState(link: 'up' | 'down'): void {
     const { sources, tree } = this.store.getState();
+    this.#heard = undefined;
     this.store.setState({ link, sources: sources.map((source) => outOfReach(source, Date.now())) });
     this.#subscribe('watchOverview', null);
     if (tree) this.#subscribe('watchTree', { operationId: tree.operationId });
@@ -203,6 +207,8 @@ export class Session {
 
   #takeOverview(update: OverviewUpdate): void {
     const before = this.store.getState();
+    if (update.sources) this.#heard = update.sources;
+    if (isHeartbeat(before, update)) return;
     this.store.setState({ ...withUpdate(before, update), loaded: true });
     const settled = (update.outbox?.put ?? []).filter((row) => {
       const was = before.outbox.get(row.id);

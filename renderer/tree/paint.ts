@@ -207,3 +207,25 @@ export function cleared(canvas: HTMLCanvasElement): CanvasRenderingContext2D | n
   context?.scale(devicePixelRatio, devicePixelRatio);
   return context;
 }
+
+/** Equal for two scenes that look the same. Most changes to a large tree are inside folds, and show nothing. */
+export function looksOf(boxes: ReadonlyMap<string, Box>, now: number): string {
+  return JSON.stringify(
+    Array.from(boxes, ([key, box]) => {
+      const words = itemWords(box.item, now);
+      const reported = box.item.kind === 'task' && box.item.task.row.reportedLink !== undefined;
+      return [
+        key,
+        box.x,
+        box.y,
+        words.name,
+        words.detail,
+        words.states,
+        words.hidden?.mark,
+        words.hidden?.count,
+        alarmOf(box, words),
+        reported,
+      ];
+    }),
+  );
+}

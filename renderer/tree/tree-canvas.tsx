@@ -27,8 +27,9 @@ export function TreeCanvas(props: SceneProps & { viewportRef: RefObject<Viewport
   }, [viewportRef]);
   useLayoutEffect(
     () => viewportRef.current?.show({ scene, selectedKey, now, complete }),
-    [viewportRef, scene, selectedKey, now, complete, theme],
+    [viewportRef, scene, selectedKey, now, complete],
   );
+  useLayoutEffect(() => viewportRef.current?.repaint(), [viewportRef, theme]);
 
   return (
     <>

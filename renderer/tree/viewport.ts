@@ -5,7 +5,7 @@ import type { Box, Rect } from './layout.ts';
 import { around, centreOf, contains, layOut, overlap } from './layout.ts';
 import { Minimap } from './minimap.ts';
 import type { Frame } from './paint.ts';
-import { cleared, closedBadge, paint } from './paint.ts';
+import { cleared, closedBadge, looksOf, paint } from './paint.ts';
 import type { Item } from './scene.ts';
 
 const MARGIN = 20;
@@ -39,6 +39,7 @@ export class Viewport {
   #shown: Shown | undefined;
   /** The selection that was last brought into view. One from a link can arrive long after it is named. */
   #revealedKey: string | undefined;
+  #looks = '';
   #marked = false;
   #paintedAt: CSSNumberish | null = null;
   #hoveredKey: string | undefined;
@@ -94,6 +95,9 @@ export class Viewport {
     const anchor = this.#anchorAmong(boxes);
     this.#boxes = boxes;
     this.#shown = shown;
+    const looks = [shown.selectedKey, shown.complete, looksOf(boxes, shown.now)].join();
+    if (looks === this.#looks) return;
+    this.#looks = looks;
     const moved = anchor && this.#boxes.get(anchor.item.key);
     if (moved) this.#zoom.translateBy(select(this.#canvas), anchor.x - moved.x, anchor.y - moved.y);
     this.#settle();

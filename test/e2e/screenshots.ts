@@ -32,6 +32,7 @@ async function walkStory(operator: Operator) {
   await operator.openRequest('Pay invoice');
   await capture(operator, 'approvals');
   await operator.button('Reconnect').click();
+  await operator.button('Got it').click();
   await page.getByText('All sources live').waitFor();
 
   await operator.openOperation('Quarterly vendor review');
