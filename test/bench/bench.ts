@@ -50,9 +50,13 @@ export class Bench {
 
   /** A program's output, once it has ended well. */
   async output(program: string, args: string[], env = {}) {
-    const { child, exited } = this.spawn(program, args, env);
-    const [chunks, [code]] = await Promise.all([child.stdout.toArray(), exited]);
-    if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${code}.`);
+    const { child, exited } = this.spawn(program, args, env, ['ignore', 'pipe', 'pipe']);
+    const [chunks, errors, [code]] = await Promise.all([
+      child.stdout.toArray(),
+      child.stderr.toArray(),
+      exited,
+    ]);
+    if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${code}: ${errors.join('')}`);
     return Buffer.concat(chunks).toString();
   }
 

@@ -33,9 +33,10 @@ export async function* measure(bench: Bench) {
   await page.evaluate((hash) => (location.hash = hash), `#/operations/${root.id}/${probe.id}`);
   const { inspector, button, dialog } = operatorOf(page);
   await inspector.getByText('The measured task').first().waitFor();
+  const panel = await inspector.elementHandle();
   async function toPixel(round: number) {
     const parked = round % 2 === 0;
-    await inspector.evaluate(watchFor, [TASK_WORDS['input-required'].label, parked]);
+    await panel.evaluate(watchFor, [TASK_WORDS['input-required'].label, parked]);
     const sentAt = wallClock();
     await (parked ? crew.finish([probe], 'input-required') : crew.wake(probe));
     return (await page.evaluate(() => globalThis.shownAt)) - sentAt;

@@ -22,6 +22,6 @@ export async function* measure(bench: Bench) {
       median,
     );
     yield alone(`The ${part}'s memory, at most, in 20 minutes`, 'MB', Math.max(...sizes), 400);
-    yield alone(`Its growth in that time`, '%', (late / early - 1) * 100, MOST_GROWTH_PERCENT);
+    yield alone(`The ${part}'s growth in that time`, '%', (late / early - 1) * 100, MOST_GROWTH_PERCENT);
   }
 }
