@@ -15,11 +15,14 @@ export const genericData: Dialect = ({ status }) => {
   if (basis[0] === undefined) return undefined;
   const args = basis.length === 1 ? basis[0] : basis;
   const { data } = named.safeParse(args);
+  const schema = SCHEMA_KEYS.map((key) => schemaIn(data?.[key])).find(Boolean);
+  const onlyForm = schema !== undefined && Object.keys(args ?? {}).length === 1;
+  const action = data?.action ?? data?.tool ?? data?.name ?? 'an unnamed action';
   return {
     dialect: 'data',
     text: textOf(status?.message),
-    proposal: { action: data?.action ?? data?.tool ?? data?.name ?? 'an unnamed action', args },
-    schema: SCHEMA_KEYS.map((key) => schemaIn(data?.[key])).find(Boolean),
+    proposal: onlyForm ? undefined : { action, args },
+    schema,
     answers: ['approve', 'reject', 'reply'],
     guessed: true,
     basis,

@@ -318,3 +318,9 @@ test('a question that is nested too deeply cannot be approved, and hides no othe
   expect(request).toMatchObject({ answers: ['reject', 'reply'], proposal: { args: { after: 1 } } });
   expect(request.question).toContain('nested more than 128 levels');
 });
+
+test('a form alone is no proposal', async () => {
+  const schema = { type: 'object', properties: { amount: { type: 'number' } } };
+  const { request } = await asked({}, { parts: [{ text: 'How much?' }, { data: { schema } }] });
+  expect([request.schema, request.proposal]).toEqual([schema, undefined]);
+});
