@@ -1,21 +1,13 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
 import type { Command } from 'commander';
 import { DEFAULT_PORT } from '../../authority/folder.ts';
 import type * as Agents from '../authority/agents.ts';
 import type * as People from '../authority/people.ts';
+import { collect, wholeNumber } from './define.ts';
 
 type Action = keyof typeof Agents | keyof typeof People;
 
 const ROLE_HELP = 'owner, viewer, approver, commander or admin';
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text.trim())) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
 
 /** A command that talks to an authority directly, as an admin. */
 function administering(parent: Command, usage: string, action: Action, example: string): Command {

@@ -2,6 +2,7 @@ import type { RecordEntry } from '../../../shared/console/decision-record.ts';
 import { decisionRecord } from '../../../shared/console/decision-record.ts';
 import type { Step } from '../../../shared/console/decision-steps.ts';
 import { stepsOf } from '../../../shared/console/decision-steps.ts';
+import { queueOf } from '../../../shared/console/queue.ts';
 import type { Approval } from '../../../shared/console/rows.ts';
 import { ACTION_NAMES, ANSWER_GIVEN, outboxWords, plural } from '../../../shared/console/wording.ts';
 import { clockTime } from '../../../shared/console/wording-time.ts';
@@ -15,12 +16,17 @@ import { describeRequest, onOneLine } from './request-text.ts';
 import type { Session } from './session.ts';
 import type { View } from './showing.ts';
 import { show } from './showing.ts';
-import { andMore, clip, compact, field, marked, paragraphs, pretty, table } from './text.ts';
+import { noteShown } from './shown.ts';
+import { andMore, clip, field, marked, paragraphs, pretty, table } from './text.ts';
 import { describeTranscript, saveArtifacts } from './transcript.ts';
 
 const EFFECTS_SHOWN = 20;
 
-function queueIn(reader: Reader, options: Filters & { all?: boolean }): View {
+function byId<Row extends { id: string }>(rows: Row[]): Map<string, Row> {
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+function queueIn(reader: Reader, options: Filters & { all?: boolean; follow?: boolean }): View {
   const { cache, outbox } = reader;
   const passes = filterFor(reader, options);
   const owners = new Map(options.owner ? cache.all('operations').map(({ id, owner }) => [id, owner]) : []);
@@ -34,16 +40,21 @@ function queueIn(reader: Reader, options: Filters & { all?: boolean }): View {
     })
     .sort((one, other) => one.askedAt - other.askedAt)
     .map((each) => ({ ...each, unsent: unsent.get(each.id) }));
-  const sources = new Map(reader.sources().map((source) => [source.id, source]));
+  const sources = byId(reader.sources());
   const describe = ({ unsent: row, ...each }: (typeof requests)[number]): string[] => [
     ...describeRequest(each, sources.get(each.sourceId), onOneLine),
     ...field('Decided', row && `${ACTION_NAMES[row.kind]}: ${outboxWords(row).label}`),
     '',
   ];
-  const waiting = requests.filter(({ state }) => state === 'waiting').length;
+  // What a followed view shows can change under the person's hands, so it vouches for nothing.
+  if (!options.follow) noteShown(reader, requests);
+  const { waiting } = queueOf(
+    byId(requests),
+    byId(requests.flatMap(({ id }) => outbox.decisionOn(id) ?? [])),
+  );
   return {
     value: requests,
-    lines: () => [...requests.flatMap(describe), `${plural(waiting, 'request')} waiting.`],
+    lines: () => [...requests.flatMap(describe), `${plural(waiting.length, 'request')} waiting for you.`],
   };
 }
 
@@ -72,7 +83,7 @@ function fullRequest(reader: Reader, found: Approval): View {
   const transcript = cache.transcript(found.id);
   const done = effectsDone
     .slice(-EFFECTS_SHOWN)
-    .map(({ action, args }) => `${clip(action)} ${compact(args)}`);
+    .map(({ action, args }) => clip(`${action} ${JSON.stringify(args)}`, 200));
   const lines = (): string[] =>
     paragraphs(
       describeRequest(found, source, pretty),
@@ -95,6 +106,7 @@ export async function request(session: Session, id: string): Promise<void> {
     orMissing(requestIn(reader, id), `request ${id}`, 'belay approvals'),
   );
   await show(session, (reader) => fullRequest(reader, found));
+  noteShown(session.reader, [found]);
   const folder = session.command.opts<{ saveArtifacts?: string }>().saveArtifacts;
   if (folder === undefined) return;
   const transcript = orMissing(

@@ -39,7 +39,9 @@ export async function decide(session: Session, ...ids: string[]): Promise<void> 
   const data = options.data === undefined ? undefined : await readData(options.data);
   if (kind === 'reply' && text === '' && data === undefined)
     throw new Error('A reply needs --text or --data.');
-  const requests = await findEach(session, ids, findRequest);
+  const requests = await findEach(session, ids, (_, id) =>
+    findRequest(session, id, options.digest !== undefined),
+  );
   if (options.digest) requireShown(requests, options.digest);
   if (requests.length > 1) {
     const sources = new Map(session.reader.sources().map((source) => [source.id, source]));

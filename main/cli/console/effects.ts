@@ -5,7 +5,9 @@ import { isPending } from '../../../shared/record/facts.ts';
 import { cachedSubject } from './lookup.ts';
 import type { Session } from './session.ts';
 import { show } from './showing.ts';
-import { clip, compact, marked, table } from './text.ts';
+import { clip, marked, table } from './text.ts';
+
+const LONGEST_ARGUMENTS = 200;
 
 function describeTime({ state, dueAt, updatedAt }: Effect): string {
   const now = Date.now();
@@ -22,7 +24,7 @@ export function describeEffects(rows: Effect[], underStop: (effect: Effect) => b
       describeTime(effect),
       clip(effect.agent, 40),
       clip(effect.action, 40),
-      compact(effect.args),
+      clip(JSON.stringify(effect.args), LONGEST_ARGUMENTS),
     ]),
   );
 }

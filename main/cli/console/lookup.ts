@@ -1,6 +1,7 @@
 import type { Approval, Source } from '../../../shared/console/rows.ts';
 import type { Reader, Subject } from '../../console/reader.ts';
 import type { Session } from './session.ts';
+import { isUnseenRepeat } from './shown.ts';
 
 const CHOICES_SHOWN = 5;
 
@@ -55,13 +56,15 @@ export function requestIn({ cache }: Reader, id: string): Approval | undefined {
   return single(waiting, id, 'waiting requests') ?? matches[0];
 }
 
-export async function findRequest(session: Session, id: string): Promise<Approval> {
+export async function findRequest(session: Session, id: string, hasDigest: boolean): Promise<Approval> {
   const cached = await session.read((reader) => requestIn(reader, id));
   const request = cached ?? (await session.find((reader) => requestIn(reader, id)));
-  // A task's id names whatever it asks now, and nobody has seen a question that has only just been fetched.
-  if (request && !cached && request.id !== id && request.effectId !== id)
-    throw new Error(`The question of ${id} has only just arrived. Read it with belay request, then answer.`);
-  return orMissing(request, `request ${id}`, 'belay approvals');
+  const found = orMissing(request, `request ${id}`, 'belay approvals');
+  // A task's id names whatever it asks now, which may be a question that nobody has seen.
+  const isExact = found.id === id || found.effectId === id || hasDigest;
+  if (isExact || (cached && !isUnseenRepeat(session.reader, found))) return found;
+  const why = cached ? `${id} has asked another question` : `The question of ${id} has only just arrived`;
+  throw new Error(`${why}. Read it with belay request ${found.id}, then answer.`);
 }
 
 function sourceIn(reader: Reader, name: string): Source | undefined {

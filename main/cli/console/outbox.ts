@@ -80,9 +80,6 @@ export async function exportFile(session: Session, file: string, ...ids: string[
 
 export async function submitFile(session: Session, file: string): Promise<void> {
   const recorded = await session.call('importDecisions', { text: await readText(file) });
-  const rows = await send(
-    session,
-    recorded.map(({ id }) => id),
-  );
+  const rows = await send(session, recorded);
   session.print(rows, () => (rows.length > 0 ? rows.flatMap(describeRow) : `${file} has no decisions.`));
 }

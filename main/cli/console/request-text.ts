@@ -48,7 +48,9 @@ export function describeRequest(
       proposal && [proposal.action, ...json(proposal.args)],
     ),
     ...field('Scope', proposal?.scope),
-    ...Object.entries(willSend).flatMap(([answer, sent]) => field(`On ${answer}`, ['sends', ...json(sent)])),
+    ...Object.entries(willSend).flatMap(([answer, sent]) =>
+      field(`On ${answer}`, `sends ${JSON.stringify(sent)}`),
+    ),
     ...field('Form', schema !== undefined && json(schema)),
     ...field('Approvals', describeQuorum(request)),
     ...describeStanding(request, source, now),

@@ -9,6 +9,7 @@ import type { Session } from './session.ts';
 import { clip, marked } from './text.ts';
 
 const EXIT_NOT_IN_FORCE = 3;
+const AWAITED_AT_ONCE = 8;
 
 function exitCodeOf(row: OutboxRow): number {
   if (row.state === 'delivered') return 0;
@@ -32,14 +33,24 @@ export function describeRow(row: OutboxRow): string[] {
   ];
 }
 
+/** The engine works through the queue by itself, so waiting on a few rows at a time is enough. */
+async function sendWhileTaken(session: Session, rows: OutboxRow[]): Promise<void> {
+  for (let left = rows; left.length > 0;) {
+    await Promise.all(left.slice(-AWAITED_AT_ONCE).map(({ id }) => session.call('send', { id })));
+    const unsent = left.map(({ id }) => session.reader.outbox.known(id)).filter(isUnsent);
+    left = unsent.length < left.length ? unsent : [];
+  }
+}
+
 /** Tries to send recorded actions, sets the exit code, and returns them as they then stand. */
-export async function send(session: Session, ids: string[]): Promise<OutboxRow[]> {
-  await Promise.all(ids.map((id) => session.call('send', { id }))).catch((error) => remark(messageOf(error)));
+export async function send(session: Session, recorded: OutboxRow[]): Promise<OutboxRow[]> {
+  const bySource = Map.groupBy(recorded, ({ sourceId }) => sourceId);
+  const sending = [...bySource.values()].map((rows) => sendWhileTaken(session, rows));
+  await Promise.all(sending).catch((error: unknown) => remark(messageOf(error)));
   const { outbox } = session.reader;
-  process.exitCode = ids
-    .flatMap((id) => outbox.group(id))
-    .reduce((most, row) => Math.max(most, exitCodeOf(row)), 0);
-  return ids.map((id) => outbox.known(id));
+  const codes = recorded.flatMap(({ id }) => outbox.group(id)).map(exitCodeOf);
+  process.exitCode = Math.max(0, ...new Set(codes));
+  return recorded.map(({ id }) => outbox.known(id));
 }
 
 /**
@@ -52,11 +63,7 @@ export async function act(
   asList = session.command.args.length > 1,
 ): Promise<OutboxRow[]> {
   const orders = actions.map((action) => ({ id: randomUUID(), action }));
-  await session.call('actAll', orders);
-  const rows = await send(
-    session,
-    orders.map(({ id }) => id),
-  );
+  const rows = await send(session, await session.call('actAll', orders));
   session.print(asList ? rows : rows[0], () =>
     rows.flatMap(({ id }) => session.reader.outbox.group(id)).flatMap(describeRow),
   );

@@ -17,10 +17,6 @@ export function clip(text: string, longest = LONGEST_CELL): string {
   return text.length > longest ? `${text.slice(0, longest - 1).toWellFormed()}…` : text;
 }
 
-export function compact(value: Json): string {
-  return clip(JSON.stringify(value));
-}
-
 export function pretty(value: Json): string[] {
   return JSON.stringify(value, null, 2).split('\n');
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { commandLine } from '../../support/command-line.ts';
 import { relayedAuthority } from '../../support/engine.ts';
+import { plainAgent } from '../../support/plain-console.ts';
 
 test('a request is shown in full with no network, and the agent’s words pass for nothing else', async () => {
   const { authority, network, gate, url } = await relayedAuthority();
@@ -115,4 +116,22 @@ test('decisions made offline travel in a file, land once, and are summed up on r
   expect(await events(root.id, 'answered')).toHaveLength(2);
   expect((await laptop.belay('outbox', 'summary', '--dismiss')).json).toHaveLength(2);
   expect((await laptop.belay('outbox', 'summary')).json).toEqual([]);
+});
+
+test('running an approval again does not answer the task’s next question, until that has been shown', async () => {
+  const agent = await plainAgent({ onAnswer: (_, status) => status('input-required', 'Delete everything?') });
+  const { belay, text } = commandLine();
+  const task = await agent.ask('Read a file?');
+  await belay('sources', 'add', agent.url);
+  await belay('approve', task.id);
+  await belay('sync');
+
+  expect(await belay('approve', task.id)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('another question'),
+  });
+  expect(agent.answers).toHaveLength(1);
+  expect((await text('approvals')).stdout).toMatch(/Delete everything\?[^]*1 request waiting/);
+  await belay('approve', task.id);
+  expect(agent.answers).toHaveLength(2);
 });

@@ -9,12 +9,14 @@ test('a quarantine is previewed, judged across operations, and attested in bulk'
   const { belay, text } = commandLine();
   const roots = [await authority.begin({ agent: 'exporter' }), await authority.begin({ agent: 'exporter' })];
   const ids = roots.map(({ id }) => id);
-  for (const root of roots) await authority.child(root);
+  await Promise.all(roots.flatMap((root) => Array.from({ length: 20 }, () => authority.child(root))));
   await belay('sources', 'add', url, '--token-env', 'TOKEN');
   const verdicts = () => Promise.all(ids.map(async (id) => (await authority.status(id)).verdict));
 
-  expect((await text('quarantine', 'exporter', '--preview')).stdout).toContain('Refuses new work in 4 tasks');
-  expect((await text('stop', ids[0], '--preview')).stdout).toContain('Refuses new work in 2 tasks');
+  expect((await text('quarantine', 'exporter', '--preview')).stdout).toContain(
+    'Refuses new work in 42 tasks',
+  );
+  expect((await text('stop', ids[0], '--preview')).stdout).toContain('Refuses new work in 21 tasks');
   expect((await text('stop', ids[0])).stderr).toContain('--reason');
   expect((await text('quarantine', 'exporter', '--reason', 'Leak', '--since', 'in 2h')).stderr).toContain(
     'still to come',
@@ -22,7 +24,7 @@ test('a quarantine is previewed, judged across operations, and attested in bulk'
   expect(await verdicts()).toEqual(['running', 'running']);
 
   const { stdout } = await text('quarantine', 'exporter', '--reason', 'Key leaked', '--since', '2h ago');
-  expect(stdout).toMatch(/across 2 operations\n! Not contained\n.*4 tasks are unconfirmed/);
+  expect(stdout).toMatch(/across 2 operations\n! Not contained\n.*42 tasks are unconfirmed/);
   const { quarantine } = (await authority.admin('listAgents')).find(({ name }) => name === 'exporter');
   expect((quarantine.at - quarantine.since) / 3_600_000).toBeCloseTo(2, 1);
 
@@ -33,7 +35,8 @@ test('a quarantine is previewed, judged across operations, and attested in bulk'
   const attest = (...more) => belay('attest', ...ids, '--reason', 'Powered off', ...more);
   expect((await attest('--below')).stderr).toContain('run it again with --yes');
   expect(await events(ids[0], 'attested')).toEqual([]);
-  expect((await attest('--agent', 'worker', '--yes')).json).toHaveLength(2);
+  const rows = (await attest('--agent', 'worker', '--yes')).json;
+  expect(rows.map(({ state }) => state)).toEqual(Array(40).fill('delivered'));
   expect((await belay('exposure', 'exporter')).json.verdict).toBe('stopping');
   await attest('--below', '--yes');
   expect((await text('exposure', 'exporter')).stdout).toMatch(/✎ (Contained|Reconciled)/);

@@ -90,3 +90,14 @@ test('an operation is opened with its limits and extended, and settings are kept
   await belay('settings', '--retention-days', '90');
   expect((await belay('settings')).json).toMatchObject({ retentionDays: 90, lapseHours: 24 });
 });
+
+test('reading loads neither the engine nor a network library', async () => {
+  const { text } = commandLine({ NODE_DEBUG: 'esm' });
+  for (const command of ['operations', 'tree', 'status x', 'approvals', 'outbox', 'sources list']) {
+    const { stderr } = await text(...command.split(' '));
+    expect(stderr).toContain('main/console/reader.ts');
+    expect(
+      /node_modules\/(undici|@a2a-js|zod|jose)|main\/console\/(engine|attach)\.ts/.exec(stderr)?.[0],
+    ).toBeUndefined();
+  }
+});

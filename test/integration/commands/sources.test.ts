@@ -1,4 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { generateKeyPairSync } from 'node:crypto';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { generateAgentCardSignature } from '@a2a-js/sdk';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTestAuthority } from '../../support/authority.ts';
 import { makeCertificates } from '../../support/certificates.ts';
@@ -133,4 +135,54 @@ test('a person signs in with a code, enrols a new key, and signs out', async () 
   expect(await sessions()).toEqual([]);
   expect((await text('sync')).stdout).toMatch(/Signed out[^]*belay login "prod"/);
   expect(await login('prod')).toMatchObject({ id: source.id, health: 'live' });
+});
+
+test('a proxy gets its own password, and pinned keys admit only a signed card', async () => {
+  const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const card = generateAgentCardSignature(privateKey, { alg: 'ES256', typ: 'JOSE', kid: 'cards' });
+  const [signed, unsigned] = [await plainAgent({ card }), await plainAgent()];
+  const seen = new Set();
+  const proxy = await listen((_request, response) => response.writeHead(502).end());
+  onTestFinished(proxy.close);
+  for (const event of ['request', 'connect'])
+    proxy.server.on(
+      event,
+      ({ headers, socket }) => (seen.add(headers['proxy-authorization']), socket.destroy()),
+    );
+  const { belay, file } = commandLine({ PASSWORD: 'pass' });
+  writeFileSync(file('card.pem'), publicKey.export({ type: 'spki', format: 'pem' }));
+
+  await belay(
+    'sources',
+    'test',
+    signed.url,
+    '--proxy',
+    proxy.url,
+    '--proxy-user',
+    'ops',
+    '--proxy-password-env',
+    'PASSWORD',
+  );
+  expect([...seen]).toEqual([`Basic ${btoa('ops:pass')}`]);
+  expect((await belay('sources', 'add', unsigned.url, '--card-keys', file('card.pem'))).code).toBe(1);
+  expect((await belay('sources', 'add', signed.url, '--card-keys', file('card.pem'))).code).toBe(0);
+});
+
+test('an alarm shows on every reading until a person trusts the source', async () => {
+  const authority = await startTestAuthority();
+  onTestFinished(() => authority.close());
+  const { belay, file } = commandLine();
+  const root = await authority.begin();
+  await authority.restart(() => cpSync(authority.home, file('copy'), { recursive: true }));
+  await authority.stop(root.id);
+  await belay('sources', 'add', authority.url, '--name', 'prod', '--token-env', 'TOKEN');
+  await authority.restart(() => {
+    rmSync(authority.home, { recursive: true });
+    cpSync(file('copy'), authority.home, { recursive: true });
+  });
+  await belay('sync');
+
+  expect((await belay('sources', 'trust', 'prod')).code).toBe(1);
+  expect((await belay('operations')).stderr).toMatch(/! prod: .*gone back/);
+  expect((await belay('sources', 'trust', 'prod', '--yes')).json.alarms).toEqual([]);
 });
