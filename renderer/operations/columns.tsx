@@ -100,7 +100,7 @@ export function operationColumns(screen: Screen): Column<Ranked>[] {
     },
     {
       title: 'Tasks',
-      width: 84,
+      width: 92,
       numeric: true,
       cell: ({ operation }) => formatCount(operation.active.nodes + operation.stopped.nodes),
     },

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import type { Source } from '../../shared/console/rows.ts';
 import { isOpenIncident } from '../../shared/console/wording-concern.ts';
-import { dataAge } from '../../shared/console/wording-time.ts';
 import type { Tone } from '../../shared/console/wording.ts';
 import { formatCount, HEALTH_WORDS, isUnsent } from '../../shared/console/wording.ts';
 import { effectRows } from '../effects/effects-screen.tsx';
 import { useConsole } from '../store/hooks.ts';
 import type { Screen } from '../store/route.ts';
 import { hrefOf, SCREEN_NAMES, SCREENS } from '../store/route.ts';
+import { sourceAge } from '../ui/freshness.tsx';
 import { Line } from '../ui/text.tsx';
 import { useWaitingCount } from './attention.ts';
 import { DemoControls } from './demo-controls.tsx';
@@ -60,7 +60,7 @@ function Navigation(): ReactNode {
 function SourceLine({ source }: { source: Source }): ReactNode {
   const { mark, tone, label } = HEALTH_WORDS[source.health];
   const live = source.health === 'live';
-  const age = useConsole((state) => (live ? 'live' : dataAge(source.freshAt, state.now)));
+  const age = useConsole((state) => (live ? 'live' : sourceAge(source, state.now)));
   return (
     <li className={`row tone-${tone}`} title={label}>
       <span className="toned" aria-hidden>

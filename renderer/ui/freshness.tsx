@@ -6,6 +6,10 @@ import { HEALTH_WORDS, phrase } from '../../shared/console/wording.ts';
 import { useConsole } from '../store/hooks.ts';
 import { Status } from './status.tsx';
 
+export function sourceAge({ health, freshAt }: Source, now: number): string {
+  return health === 'connecting' && freshAt === null ? 'syncing' : dataAge(freshAt, now);
+}
+
 /** Rows are as old as the oldest source that they come from. */
 function freshnessWords(sources: Source[], now: number): Phrase {
   const behind = sources.filter((source) => source.health !== 'live');
@@ -43,7 +47,7 @@ export function Freshness({ sourceIds }: { sourceIds?: string[] }): ReactNode {
 export function CachedTag({ sourceId }: { sourceId: string }): ReactNode {
   const age = useConsole(({ sources, now }) => {
     const source = sources.find((each) => each.id === sourceId);
-    return source && source.health !== 'live' ? dataAge(source.freshAt, now) : null;
+    return source && source.health !== 'live' ? sourceAge(source, now) : null;
   });
   return (
     age && (
