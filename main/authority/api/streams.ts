@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { isDeepStrictEqual } from 'node:util';
 import { routes } from '../../../shared/protocol/routes.ts';
 import type { StreamName } from '../../../shared/protocol/routes.ts';
 import { Refusal } from '../../../shared/record/refusal.ts';
@@ -52,8 +53,10 @@ export class Streams {
     const response = takeResponse();
     if (response.closed) return;
     const reauthenticate = (): void => {
-      if (this.#identify(name, token).role !== reader.role)
-        throw new Refusal('forbidden', 'The role has changed.');
+      const { role, groups } = this.#identify(name, token);
+      // A console learns what it may offer when it connects.
+      if (role !== reader.role || !isDeepStrictEqual(groups, reader.groups))
+        throw new Refusal('forbidden', 'The role or groups have changed.');
     };
     const stream: Stream = new EventStream(
       response,
@@ -72,7 +75,7 @@ export class Streams {
     if (open.size === 0) this.#byCaller.delete(account);
   }
 
-  #identify(name: StreamName, token: string): { name: string; role?: string } {
+  #identify(name: StreamName, token: string): { name: string; role?: string; groups?: string[] } {
     return authenticate(this.#services, routes[name].bearer, token);
   }
 
