@@ -7,6 +7,7 @@ import type { Change, Operation } from '../../../shared/record/state.ts';
 import type { Directory } from '../directory.ts';
 import type { Store, StoredEntry } from '../store/store.ts';
 import { Memory } from './memory.ts';
+import { Past } from './past.ts';
 import { BEFORE_FIRST_ENTRY } from './stream.ts';
 import { Transaction } from './transaction.ts';
 import { runWrite } from './write.ts';
@@ -27,6 +28,7 @@ interface LedgerEvents {
 export class Ledger extends EventEmitter<LedgerEvents> {
   readonly store: Store;
   readonly clock: () => number;
+  readonly past: Past;
   /** The last committed entry that memory has taken in. */
   head: { position: number; hash: string } = BEFORE_FIRST_ENTRY;
   readonly #memory: Memory;
@@ -46,6 +48,7 @@ export class Ledger extends EventEmitter<LedgerEvents> {
     this.setMaxListeners(0);
     this.store = store;
     this.clock = clock;
+    this.past = new Past(store);
     this.#memory = new Memory(store, clock);
     store.sharing?.onAppend(() => void this.fresh()?.catch(() => {}));
   }

@@ -9,8 +9,8 @@ import { appended } from '../../../shared/record/state.ts';
 const PAGE = 2000;
 
 /** A stream's entries, with a pause after each page, so that a long replay does not hold up a stop. */
-export async function* pagesOf(store: Store, stream: string): AsyncGenerator<StoredEntry[]> {
-  for (let from = 0; ; from += PAGE) {
+export async function* pagesOf(store: Store, stream: string, fromSeq = 0): AsyncGenerator<StoredEntry[]> {
+  for (let from = fromSeq; ; from += PAGE) {
     const page = await store.read(stream, from, PAGE);
     yield page;
     if (page.length < PAGE) return;
@@ -18,14 +18,21 @@ export async function* pagesOf(store: Store, stream: string): AsyncGenerator<Sto
   }
 }
 
-/** The operation that a log adds up to, or did at a time, and the last entry that went into it. */
+/** An operation, and the last entry that went into it. */
+export interface Replayed {
+  state: Operation;
+  head: StoredEntry;
+}
+
+/** The operation that a log adds up to, or did at a time. With `earlier`, it carries on from there, in place. */
 export async function replay(
   store: Store,
   id: string,
   until = Infinity,
-): Promise<{ state: Operation; head: StoredEntry } | undefined> {
-  let replayed: { state: Operation; head: StoredEntry } | undefined;
-  for await (const page of pagesOf(store, id)) {
+  earlier?: Replayed,
+): Promise<Replayed | undefined> {
+  let replayed = earlier;
+  for await (const page of pagesOf(store, id, earlier ? earlier.head.seq + 1 : 0)) {
     for (const entry of page) {
       if (replayed && entry.at > until) return replayed;
       if (replayed) applyEntry(replayed.state, entry);

@@ -50,6 +50,9 @@ test("an operation can be read as it stood, node by node, and searched with ever
     operation: { verdict: 'running' },
     nodes: [{}, { cessation: 'running' }],
   });
+  const verdictAt = async (at) => (await authority.admin('asOf', { at }, root.id)).operation.verdict;
+  const moments = [authority.clock(), before, before, authority.clock()];
+  expect(await Promise.all(moments.map(verdictAt))).toEqual(['stopping', 'running', 'running', 'stopping']);
   const history = await authority.admin('history', {}, child.id);
   expect(history.slice(-3).map(({ text }) => text)).toEqual([
     'Stop on worker recorded by admin: 100% "Unexpected" export',

@@ -10,7 +10,7 @@ import type { Node, Operation } from '../../../../shared/record/state.ts';
 import { HEAD_TYPE } from '../../../audit/verify-record.ts';
 import type { Head } from '../../../audit/verify-record.ts';
 import { historyRows } from '../../history-rows.ts';
-import { replay } from '../../ledger/replay.ts';
+
 import { publishEntry } from '../../ledger/stream.ts';
 import { requireSight } from '../../people/roles.ts';
 import type { StoredEntry } from '../../store/store.ts';
@@ -60,9 +60,12 @@ export const readingHandlers: Handlers<Names> = {
 
   async asOf({ ledger }, { id, body }) {
     const operationId = await ledger.read(id, (operation) => operation.id);
-    const { state } = (await replay(ledger.store, operationId, body.at)) ?? notFound(id);
-    const [nodes, effects] = [[...state.nodes.values()], [...state.effects.values()]];
-    return { operation: operationRow(state), nodes: nodes.map(nodeRow), effects: effects.map(effectRow) };
+    const rows = await ledger.past.read(operationId, body.at, (then) => ({
+      operation: operationRow(then),
+      nodes: [...then.nodes.values()].map(nodeRow),
+      effects: [...then.effects.values()].map(effectRow),
+    }));
+    return rows ?? notFound(id);
   },
 
   async record({ ledger, keys }, { id, body }) {
