@@ -46,18 +46,30 @@ export function exportDecisions(outbox: Outbox, ids: string[] | undefined): Resu
 }
 
 function readFile(text: string): Carried[] {
-  try {
-    // Trimming also drops a byte order mark.
-    return decisionFile.parse(JSON.parse(text.trim())).decisions.map((each) => {
+  // Trimming also drops a byte order mark.
+  const value = reading('it is not JSON', () => JSON.parse(text.trim()) as unknown);
+  const { decisions } = reading('its form is wrong', () => decisionFile.parse(value));
+  return decisions.map((each, index) =>
+    reading(`the signed part of decision ${index + 1} is damaged`, () => {
       const said = readSigned(each.signed);
-      return {
-        ...each,
-        said,
-        decided: action.parse({ ...said, kind: said.answer, requestId: said.request }) as DecisionAction,
-      };
-    });
-  } catch {
-    throw new Error('That is not a whole file of exported decisions. Nothing was imported. Export it again.');
+      const decided = action.parse({ ...said, kind: said.answer, requestId: said.request }) as DecisionAction;
+      return { ...each, said, decided };
+    }),
+  );
+}
+
+function reading<Value>(fault: string, read: () => Value): Value {
+  try {
+    return read();
+  } catch (error) {
+    const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
+    const cause = issue
+      ? `${z.core.toDotPath(issue.path) || 'top level'}: ${issue.message}`
+      : (error as Error).message;
+    throw new Error(
+      `That is not a whole file of exported decisions: ${fault} (${cause}). Nothing was imported. Export it again.`,
+      { cause: error },
+    );
   }
 }
 
