@@ -1,5 +1,9 @@
-/** The wait before the next try: doubling from `firstMs`, with jitter so that clients do not return together. */
+/** The longest wait before the next try: doubling from `firstMs`. */
+export function backoffCeilingMs(failures: number, firstMs: number, longestMs: number): number {
+  return Math.min(longestMs, firstMs * 2 ** Math.max(0, failures - 1));
+}
+
+/** The wait before the next try, with jitter so that clients do not return together. */
 export function backoffMs(failures: number, firstMs: number, longestMs: number): number {
-  const ceiling = Math.min(longestMs, firstMs * 2 ** Math.max(0, failures - 1));
-  return ceiling * (0.5 + Math.random() / 2);
+  return backoffCeilingMs(failures, firstMs, longestMs) * (0.5 + Math.random() / 2);
 }

@@ -1,3 +1,4 @@
+import { backoffCeilingMs } from '../../../shared/protocol/backoff.ts';
 import { reportCancellation } from '../../../shared/record/decide/work.ts';
 import type { Node, Operation } from '../../../shared/record/state.ts';
 import type { Services } from '../services.ts';
@@ -5,11 +6,12 @@ import type { Chores } from './chores.ts';
 
 /** How long a connected guard has to acknowledge before its A2A endpoint is tried too. */
 const ACKNOWLEDGE_WITHIN_MS = 2000;
+const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 300_000;
 const CANCEL_TIMEOUT_MS = 5000;
 const CANCELS_AT_ONCE = 32;
 
-export interface CancelOutcome {
+interface CancelOutcome {
   outcome: 'acknowledged' | 'refused' | 'unreachable';
   detail: string;
 }
@@ -61,7 +63,8 @@ function isDue(
     return !controlStreams.isConnected(agent) || waited >= ACKNOWLEDGE_WITHIN_MS;
   // With no endpoint to try, the order waits for the guard to dial in.
   if (cancellation !== 'unreachable' || !taskId || !ledger.directory.agent(agent).url) return false;
-  return waited >= Math.min(LONGEST_WAIT_MS, 1000 * 2 ** (cancelAttempt?.tries ?? 0));
+  // No jitter: this is asked again and again, and must give the same answer.
+  return waited >= backoffCeilingMs((cancelAttempt?.tries ?? 0) + 1, FIRST_WAIT_MS, LONGEST_WAIT_MS);
 }
 
 async function record(
