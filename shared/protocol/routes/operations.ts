@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import { VERDICTS } from '../../record/facts.ts';
+import * as field from '../fields.ts';
+import { id, name, reason, scopes, time, title } from '../fields.ts';
+import { granted, limits, ok } from './parts.ts';
+import { forOwners, post } from './route.ts';
+
+export const operations = {
+  openOperation: post(
+    '/v1/operations',
+    'approver',
+    {
+      title,
+      agent: name,
+      scopes,
+      ttlSeconds: field.ttlSeconds.optional(),
+      limits,
+      owner: field.person.optional(),
+      leaseSeconds: field.leaseSeconds.optional(),
+      /** With it, the authority sends the agent the grant and this message, on its control stream. */
+      message: field.prose.min(1).optional(),
+    },
+    granted.extend({ receipt: z.string() }),
+  ),
+  /** The new expiry is `ttlSeconds` from now. */
+  extendOperation: post(
+    '/v1/operations/:id/extend',
+    'commander-or-owner',
+    { ttlSeconds: field.ttlSeconds },
+    z.object({ expiresAt: time, receipt: z.string() }),
+  ),
+  stop: forOwners(
+    post(
+      '/v1/delegations/:id/stop',
+      'commander-or-owner',
+      { reason },
+      z.object({ id, stoppedAt: time, verdict: z.enum(VERDICTS) }),
+    ),
+  ),
+  hold: post('/v1/delegations/:id/hold', 'commander-or-owner', { reason }, z.object({ holdId: id })),
+  release: post('/v1/delegations/:id/release', 'commander-or-owner', { holdId: id, reason }, ok),
+  /** A person's word that a node's work has ceased and, only if asked for, that its credentials are dead. */
+  attest: post(
+    '/v1/delegations/:id/attest',
+    'commander',
+    { reason, credentials: z.boolean().default(false) },
+    ok,
+  ),
+  /** Tries the cancels and revocations below a node again now. */
+  retry: post('/v1/delegations/:id/retry', 'commander-or-owner', {}, ok),
+  note: post('/v1/delegations/:id/notes', 'approver', { text: reason }, ok),
+  /**
+   * `signed` is a JWS of `signedDecision`. The decision is its signer's, whoever carries it here. `settled`
+   * is false while a quorum is unmet.
+   */
+  decide: post(
+    '/v1/decisions',
+    'viewer',
+    { signed: z.string() },
+    z.object({ by: z.string(), settled: z.boolean() }),
+  ),
+};
