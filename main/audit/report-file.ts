@@ -94,7 +94,7 @@ export interface Findings extends Omit<Summary, 'verdict'> {
 }
 
 /** No signature covers these. */
-export interface Unsigned {
+interface Unsigned {
   madeAt: number;
   /** The console's name for the authority. */
   authority: string | null;

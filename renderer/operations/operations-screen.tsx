@@ -20,7 +20,7 @@ import './operations.css';
 
 const idOf = ({ operation }: Ranked): string => operation.id;
 
-export function useRanking(): Ranked[] {
+function useRanking(): Ranked[] {
   const operations = useConsole((state) => state.operations);
   const approvals = useConsole((state) => state.approvals);
   const sources = useConsole((state) => state.sources);

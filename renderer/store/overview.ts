@@ -40,7 +40,7 @@ export function emptyOverview(): Overview {
 }
 
 /** A table that did not change keeps its identity, so that what shows it is not drawn again. */
-export function withDelta<Row extends { id: string }>(table: Table<Row>, delta?: Delta<Row>): Table<Row> {
+function withDelta<Row extends { id: string }>(table: Table<Row>, delta?: Delta<Row>): Table<Row> {
   if (!delta) return table;
   const next = new Map(table);
   for (const id of delta.removed) next.delete(id);

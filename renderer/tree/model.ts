@@ -7,7 +7,7 @@ import { CONCERNS, effectConcern, taskConcern, worse } from '../../shared/consol
 export type Tally = Record<Concern, number>;
 
 /** The children of one task that belong to one agent: the unit that folds. */
-export interface Group {
+interface Group {
   agent: string;
   parent: Task;
   /** When its first member was created. Groups are shown in this order, so a new one never moves an old one. */

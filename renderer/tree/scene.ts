@@ -26,7 +26,7 @@ export type Item = Placed &
     | { kind: 'effect'; task: Task; effect: Effect; /** Further effects that it stands for. */ more: number }
     | { kind: 'request'; task: Task; request: Approval }
   );
-export type TaskItem = Extract<Item, { kind: 'task' }>;
+type TaskItem = Extract<Item, { kind: 'task' }>;
 
 /** A side effect or a request, which hangs off its task. */
 export function isPill({ kind }: Item): boolean {

@@ -18,7 +18,7 @@ export interface FormField {
   initial: string;
 }
 
-export function isObject(value: Json | undefined): value is Record<string, Json> {
+function isObject(value: Json | undefined): value is Record<string, Json> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 

@@ -5,7 +5,6 @@ import type { Action } from './actions.ts';
 
 export type { Role } from '../protocol/fields.ts';
 export type {
-  AccessRow,
   Act,
   CredentialRow,
   Decision,
@@ -13,14 +12,12 @@ export type {
   Exposure,
   HistoryRow,
   Hold,
-  Stop,
   TokenRow,
   Transcript,
   UserRow,
 } from '../protocol/rows.ts';
 export type { Counts } from '../record/counts.ts';
 export type * from '../record/facts.ts';
-export type { Limits } from '../record/limits.ts';
 
 /** Both kinds of source yield these rows. An id is unique across all sources. */
 interface FromSource {

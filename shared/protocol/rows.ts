@@ -59,7 +59,7 @@ export const operationRow = z.object({
 });
 export type OperationRow = z.output<typeof operationRow>;
 
-export const credentialRow = z.object({
+const credentialRow = z.object({
   id,
   name: z.string(),
   kind: z.enum(facts.CREDENTIAL_KINDS),

@@ -1,4 +1,4 @@
-export const MAX_SCOPE_LENGTH = 1024;
+const MAX_SCOPE_LENGTH = 1024;
 
 // A dot, slash, backslash or NUL, percent-encoded any number of times.
 const ENCODED_SEPARATOR = /%(?:25)*(?:2e|2f|5c|00)/i;

@@ -26,7 +26,7 @@ export interface PlainAgentOptions {
 /** Text, or a message's members in A2A's JSON form. */
 type Said = string | Record<string, unknown>;
 
-export interface Received {
+interface Received {
   taskId: string;
   contextId: string;
   messageId: string;

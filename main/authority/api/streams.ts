@@ -11,7 +11,7 @@ import { authenticate } from './authenticate.ts';
 import { EventStream } from './event-stream.ts';
 
 /** An agent has one for each of its processes, and a person one for each console. */
-export const MAX_STREAMS = { agent: 1000, person: 100 };
+const MAX_STREAMS = { agent: 1000, person: 100 };
 
 type Stream = EventStream<unknown>;
 

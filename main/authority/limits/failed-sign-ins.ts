@@ -6,7 +6,7 @@ import { bearerOf } from '../api/authenticate.ts';
 import type { TokenKind } from '../keys.ts';
 import type { Services } from '../services.ts';
 
-export const MAX_FAILURES_A_MINUTE = 60;
+const MAX_FAILURES_A_MINUTE = 60;
 
 /** Counts bad credentials by address. It is asked only after a failure, so it never locks out a good one. */
 export class FailedSignIns {

@@ -1,7 +1,7 @@
 import { Refusal } from '../../../shared/record/refusal.ts';
 
-export const MAX_WAITING_CALLS = 4096;
-export const MAX_WAITING_BYTES = 16 * 1024 * 1024;
+const MAX_WAITING_CALLS = 4096;
+const MAX_WAITING_BYTES = 16 * 1024 * 1024;
 /** Below this, a caller's writes fill only a small part of one commit. */
 const QUIET_CALLS = 64;
 

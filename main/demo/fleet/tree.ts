@@ -7,7 +7,7 @@ const LANES = 64;
 const LONGEST_CHAIN = 60;
 
 /** The number of each node's parent. The root is 0, and a parent comes before its children. */
-export const SHAPES = {
+const SHAPES = {
   balanced: (index: number): number => Math.floor((index - 1) / 10),
   wide: (): number => 0,
   deep: (index: number, nodes: number): number => Math.max(0, index - Math.ceil(nodes / LONGEST_CHAIN)),
