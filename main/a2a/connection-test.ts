@@ -12,7 +12,7 @@ export const EMPTY_LIST =
 
 export const NO_LIST = 'This server does not list its tasks. Watch a task by its id, or start one from here.';
 
-export interface Check {
+interface Check {
   works: 'yes' | 'no' | 'unknown';
   detail: string;
 }

@@ -71,7 +71,7 @@ export const connectionSecrets = z.strictObject({
   clientKey: fileText.optional(),
   proxyPassword: secret.optional(),
 });
-export type ConnectionSecrets = z.output<typeof connectionSecrets>;
+type ConnectionSecrets = z.output<typeof connectionSecrets>;
 
 export interface Connection {
   settings: ConnectionSettings;

@@ -2,7 +2,7 @@ import type { Task } from '@a2a-js/sdk';
 import { kagentChild } from './dialects/kagent.ts';
 import { isFromUser } from './task.ts';
 
-export interface LineageClue {
+interface LineageClue {
   by: 'taskId' | 'contextId';
   value: string;
   evidence: string;

@@ -91,7 +91,7 @@ export type ReportSubject =
   | { sourceId: string; log: 'directory' | 'journal' };
 
 /** What a page or a command can ask of the engine. */
-export interface Calls {
+interface Calls {
   /** Starts `overview` messages on this link, the first with `reset`. */
   watchOverview: { params: null; result: null };
   /** Starts `tree` messages for one operation, the first with `reset`, in place of any before. */

@@ -85,20 +85,20 @@ export interface Node extends Row {
   work: number;
 }
 
-export interface Refusals {
+interface Refusals {
   count: number;
   at: number;
   detail: string;
 }
 
 /** One agent's part in an operation. */
-export interface Workload {
+interface Workload {
   running: number;
   level: Level | null;
   refusals: Refusals | null;
 }
 
-export interface Decision {
+interface Decision {
   answer: Answer;
   text: string;
   data?: Json;

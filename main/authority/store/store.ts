@@ -14,7 +14,7 @@ export interface StoredEntry {
 export const ON_QUARANTINE = Number.MAX_SAFE_INTEGER;
 
 /** What is known of an operation without reading its log. */
-export interface Listing {
+interface Listing {
   id: string;
   position: number;
   updatedAt: number;
@@ -51,7 +51,7 @@ export function commitOf(parts: Partial<Commit>): Commit {
 }
 
 /** Positions above `after` and below `before`. */
-export interface Search {
+interface Search {
   after: number;
   before: number;
   text?: string;

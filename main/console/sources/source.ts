@@ -87,7 +87,7 @@ export interface PushTarget {
 }
 
 /** Is shown what an authority says of itself, and remembers it. */
-export interface Witness {
+interface Witness {
   /** By thumbprint. */
   meetKeys(keys: Record<string, rows.Json>): void;
   meetRestore(restore: { takenAt: number; at: number }): void;
