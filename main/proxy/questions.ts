@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Task } from '@a2a-js/sdk';
+import { occurrenceFacts } from '../a2a/occurrence.ts';
 import { previewAnswers, readQuestion } from '../a2a/question.ts';
 import type { Question } from '../a2a/question.ts';
-import { isFromUser } from '../a2a/task.ts';
 import { hasCode } from '../guard/core/errors.ts';
 import type { Run } from '../guard/core/run.ts';
 import { isParked } from '../guard/sdk/extension.ts';
@@ -11,12 +11,8 @@ const EXCERPT_LENGTH = 10_000;
 
 /** Differs each time that the task parks, even with the same words. A task that is not parked has none. */
 export function occurrenceOf(task: Task): string | undefined {
-  const { state, message, timestamp } = task.status ?? {};
-  if (!isParked(state)) return undefined;
-  const when = timestamp || task.history.findLast(isFromUser)?.messageId;
-  const { text, basis } = readQuestion(task) ?? {};
-  const facts = JSON.stringify([state, when, message?.messageId, text, basis]);
-  return createHash('sha256').update(facts).digest('base64url');
+  if (!isParked(task.status?.state)) return undefined;
+  return hash('sha256', JSON.stringify(occurrenceFacts(task, readQuestion(task))), 'base64url');
 }
 
 /** Puts a question in the approval queue, and returns its request's id. */

@@ -2,6 +2,7 @@ import { Artifact } from '@a2a-js/sdk';
 import type { Task } from '@a2a-js/sdk';
 import { HISTORY_LENGTH } from '../../../a2a/client.ts';
 import { interruptArtifact } from '../../../a2a/dialects/langgraph.ts';
+import { occurrenceFacts } from '../../../a2a/occurrence.ts';
 import { previewAnswers, readQuestion } from '../../../a2a/question.ts';
 import type { Question } from '../../../a2a/question.ts';
 import { isFromUser, stateOf } from '../../../a2a/task.ts';
@@ -25,13 +26,11 @@ export function askingOf(task: Task, note: Note): Asking | undefined {
   const shown = remembered ? { ...task, artifacts: [Artifact.fromJSON(note.interrupt)] } : task;
   const question = readQuestion(shown);
   if (!question) return undefined;
-  const { message, timestamp } = task.status ?? {};
-  // Without a timestamp, only the conversation's last turn tells one asking from the next.
-  const when = timestamp || task.history.slice(-HISTORY_LENGTH).findLast(isFromUser)?.messageId;
-  const where = remembered ? shown.artifacts[0]?.artifactId : message?.messageId;
+  const recent = { ...task, history: task.history.slice(-HISTORY_LENGTH) };
+  const carrierId = remembered ? shown.artifacts[0]?.artifactId : undefined;
   return {
     question: remembered ? { ...question, text: REMEMBERED + question.text } : question,
-    occurrence: digestOf(stateOf(task), when, where, question.text, question.basis),
+    occurrence: digestOf(...occurrenceFacts(recent, question, carrierId)),
   };
 }
 
