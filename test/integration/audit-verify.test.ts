@@ -10,9 +10,10 @@ import { verifyReport } from '../../main/audit/verify-report.ts';
 import { Keys } from '../../main/authority/keys.ts';
 import { givenKey } from '../../main/cli/audit/given-key.ts';
 import { ADMIN_TOKEN, startTestAuthority } from '../support/authority.ts';
-import { startBelay, tempHome } from '../support/engine.ts';
+import { startBelay } from '../support/engine.ts';
 import { reportFrom, startIncident, text } from '../support/incident.ts';
 import { opened, OPERATION, signRecord } from '../support/signed-record.ts';
+import { tempHome } from '../support/home.ts';
 
 const home = mkdtempSync(join(tmpdir(), 'belay-verify-'));
 let report, json, agentJson, key;

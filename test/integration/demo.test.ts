@@ -1,18 +1,17 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLI } from '../support/authority.ts';
 import { farSideOf } from '../support/demo.ts';
+import { tempHome } from '../support/home.ts';
 
 /** A data folder, with the command line as a person uses it. */
 function newHome() {
-  const home = mkdtempSync(join(tmpdir(), 'belay-demo-'));
-  onTestFinished(() => rmSync(home, { recursive: true, force: true }));
+  const home = tempHome();
   const env = { ...process.env, BELAY_HOME: home, BELAY_SECRETS: 'file' };
   const run = (...args: string[]) =>
     new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {

@@ -5,9 +5,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { ask } from '../../shared/console/caller.ts';
 import { ADMIN_TOKEN, refusal } from '../support/authority.ts';
 import { makeCertificates } from '../support/certificates.ts';
-import { openPage, relayedAuthority, tempHome } from '../support/engine.ts';
+import { openPage, relayedAuthority } from '../support/engine.ts';
 import { startProvider, walkThrough } from '../support/issuer.ts';
 import { plainAgent } from '../support/plain-console.ts';
+import { tempHome } from '../support/home.ts';
 
 test('a person signs in by browser, again by code after the session expires, and out', async () => {
   const provider = await startProvider({

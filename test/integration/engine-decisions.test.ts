@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ask } from '../../shared/console/caller.ts';
 import { ADMIN_TOKEN } from '../support/authority.ts';
-import { openPage, relayedAuthority, startBelay, tempHome } from '../support/engine.ts';
+import { openPage, relayedAuthority, startBelay } from '../support/engine.ts';
 import { serveGuarded } from '../support/guarded-agent.ts';
+import { tempHome } from '../support/home.ts';
 
 const DAY_MS = 24 * 3600 * 1000;
 const FINANCE = 'finance@example.com';

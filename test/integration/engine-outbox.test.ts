@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { ADMIN_TOKEN } from '../support/authority.ts';
-import { openPage, relayedAuthority, startBelay, tempHome } from '../support/engine.ts';
+import { openPage, relayedAuthority, startBelay } from '../support/engine.ts';
+import { tempHome } from '../support/home.ts';
 
 /** A console that has seen one waiting request. */
 async function story() {

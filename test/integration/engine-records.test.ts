@@ -8,8 +8,9 @@ import { verifyReport } from '../../main/audit/verify-report.ts';
 import { withPins } from '../../main/console/pins.ts';
 import { ask, reportText } from '../../shared/console/caller.ts';
 import { ADMIN_TOKEN, startTestAuthority } from '../support/authority.ts';
-import { openPage, relayedAuthority, tempHome } from '../support/engine.ts';
+import { openPage, relayedAuthority } from '../support/engine.ts';
 import { plainAgent } from '../support/plain-console.ts';
+import { tempHome } from '../support/home.ts';
 
 async function watching(before = async (_far) => {}) {
   const far = await relayedAuthority();

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectionOf } from '../../main/console/sources/connection.ts';
 import { ADMIN_TOKEN } from '../support/authority.ts';
-import { openPage, relayedAuthority, startBelay, tempHome } from '../support/engine.ts';
+import { openPage, relayedAuthority, startBelay } from '../support/engine.ts';
 import { plainAgent } from '../support/plain-console.ts';
+import { tempHome } from '../support/home.ts';
 
 test('an authority is recognised as pasted, once, and its token stays in a private file', async () => {
   const { authority, url } = await relayedAuthority();

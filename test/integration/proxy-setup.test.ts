@@ -6,13 +6,14 @@ import { ADMIN_TOKEN, CLI } from '../support/authority.ts';
 import { callerOf, serveGuarded, startRig, stateOf } from '../support/guarded-agent.ts';
 import { listen } from '../support/http-server.ts';
 import { startPlainAgent } from '../support/plain-agent.ts';
-import { belay, spawnProxy, startProcess, temporaryHome } from '../support/proxy.ts';
+import { belay, spawnProxy, startProcess } from '../support/proxy.ts';
+import { tempHome } from '../support/home.ts';
 
 async function setUp() {
   const rig = await startRig();
   const agent = await startPlainAgent();
   onTestFinished(() => agent.close());
-  const env = { BELAY_HOME: temporaryHome(), BELAY_AUTHORITY: rig.url, BELAY_ADMIN_TOKEN: ADMIN_TOKEN };
+  const env = { BELAY_HOME: tempHome(), BELAY_AUTHORITY: rig.url, BELAY_ADMIN_TOKEN: ADMIN_TOKEN };
   return { rig, agent, env };
 }
 
@@ -63,7 +64,7 @@ describe('what belay agents add prints', () => {
 });
 
 test('belay proxy names what is wrong with its settings', async () => {
-  const home = temporaryHome();
+  const home = tempHome();
   const env = { BELAY_HOME: home, BELAY_AUTHORITY: 'http://127.0.0.1:7420', BELAY_AGENT_KEY: '' };
   const file = join(home, 'proxy.yaml');
   writeFileSync(file, 'key: a-secret\n');

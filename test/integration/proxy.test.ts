@@ -1,88 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { A2aClient } from '../../main/a2a/client.ts';
 import { EXTENSION_URI } from '../../main/guard/index.ts';
-import { proxyConfig } from '../../main/proxy/config.ts';
-import { startProxy } from '../../main/proxy/proxy.ts';
-import {
-  callerOf,
-  messageRequest,
-  serveGuarded,
-  startLink,
-  startRig,
-  stateOf,
-  untilAborted,
-} from '../support/guarded-agent.ts';
+import { messageRequest, startRig, stateOf } from '../support/guarded-agent.ts';
 import { listen } from '../support/http-server.ts';
-import { startPlainAgent } from '../support/plain-agent.ts';
-import { spawnProxy, temporaryHome } from '../support/proxy.ts';
-
-const ANYONE = { callers: ['*'], owner: 'legal@example.com', scopes: ['files:*'] };
-const NOTHING_HAPPENS_MS = 500;
-
-async function startAgent(options = {}) {
-  const requests = [];
-  const { middleware = (_request, _response, next) => next() } = options;
-  const agent = await startPlainAgent({
-    ...options,
-    middleware: (request, ...rest) => (requests.push(request), middleware(request, ...rest)),
-  });
-  onTestFinished(() => agent.close());
-  return {
-    ...agent,
-    requests,
-    runToken: () => requests.findLast(({ headers }) => headers['belay-run']).headers['belay-run'],
-  };
-}
-
-/** The SDK's own server, behind a proxy in this process. */
-async function proxied({ agent: agentOptions, policy, rig: given, ...settings } = {}) {
-  const rig = given ?? (await startRig());
-  const agent = await startAgent(agentOptions);
-  const link = await startLink(rig.url);
-  const config = { agent: 'plain', authority: link.url, upstream: agent.url, port: 0, outboundPort: 0 };
-  const proxy = await startProxy({
-    ...proxyConfig.parse({ ...config, ...settings }),
-    key: await rig.agent('plain', { policy }),
-    folder: temporaryHome(),
-    warn() {},
-  });
-  onTestFinished(() => proxy.close());
-  return { rig, agent, link, proxy, ...(await operate(rig, proxy.url)) };
-}
-
-async function operate(rig, url) {
-  const caller = await callerOf(url);
-  const waiting = async (id) => (await rig.requests(id)).filter(({ state }) => state === 'waiting');
-  return {
-    caller,
-    waiting,
-    decide: rig.decide,
-    /** Begins a task that parks or, if its text begins with "work", keeps working. */
-    async begin(text, more = {}) {
-      const { id, grant } = await rig.open('plain', more);
-      return { id, task: await caller.send({ grant, text, wait: !text.startsWith('work') }) };
-    },
-  };
-}
-
-async function post(url, body, headers = {}) {
-  const response = await fetch(url, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json', ...headers },
-    body: typeof body === 'string' ? body : JSON.stringify(body),
-  });
-  return { status: response.status, headers: response.headers, body: await response.json() };
-}
-
-const rpc = (url, method, params, headers) =>
-  post(url, { jsonrpc: '2.0', id: 1, method, params }, { 'a2a-version': '1.0', ...headers });
-const said = (text, more = {}) => ({
-  message: { messageId: crypto.randomUUID(), role: 'ROLE_USER', parts: [{ text }], ...more },
-  configuration: { returnImmediately: true },
-});
+import { ANYONE, post, proxied, rpc, said } from '../support/proxied-agent.ts';
 
 describe('admission', () => {
   test('the card leads only to the proxy, and declares the extension', async () => {
@@ -325,72 +246,6 @@ describe('questions', () => {
   });
 });
 
-describe('stops', () => {
-  test('a stop that comes before the agent has named its task waits for the name', async () => {
-    const held = [];
-    const middleware = (request, _response, next) => (request.get('belay-run') ? held.push(next) : next());
-    const { rig, agent, caller } = await proxied({ agent: { middleware } });
-    const { id, grant } = await rig.open('plain');
-    const reply = caller.send({ grant, text: 'work' });
-    await expect.poll(() => held).toHaveLength(1);
-    await rig.stop(id);
-    await sleep(NOTHING_HAPPENS_MS);
-    expect((await rig.root(id)).cancellation).toBe('requested');
-    held[0]();
-    const task = await reply;
-    await expect.poll(() => rig.root(id)).toMatchObject({ taskId: task.id, cancellation: 'acknowledged' });
-    expect(agent.cancels).toEqual([task.id]);
-  });
-
-  test('work that the agent never named is left unknown', async () => {
-    function middleware(request, response, next) {
-      if (request.get('belay-run')) response.json = () => response.destroy();
-      next();
-    }
-    const { rig, agent, caller } = await proxied({ agent: { middleware } });
-    const { id, grant } = await rig.open('plain', { leaseSeconds: 1 });
-    await expect(caller.send({ grant, text: 'work' })).rejects.toThrow('gave no answer (unreachable).');
-    await expect.poll(() => rig.root(id)).toMatchObject({ state: 'unknown', cessation: 'unconfirmed' });
-    expect(agent.started).toHaveLength(1);
-  });
-
-  test('a cancel that hangs is given up at its deadline, and is never acknowledged', async () => {
-    const { rig, agent, begin } = await proxied({ agent: { onCancel: () => new Promise(() => {}) } });
-    const { id } = await begin('work');
-    await rig.stop(id);
-    await expect.poll(() => agent.cancels.length).toBeGreaterThan(1);
-    await expect
-      .poll(() => rig.root(id))
-      .toMatchObject({ cancellation: 'unreachable', cessation: 'unconfirmed' });
-  });
-
-  test("an ordinary CancelTask stops what the agent delegated through a peer's route", async () => {
-    const rig = await startRig();
-    const reasons = [];
-    const peer = await serveGuarded(rig, 'peer', (run) =>
-      untilAborted(run).catch(({ code }) => reasons.push(code)),
-    );
-    const peers = { peer: { url: peer.url }, other: { url: peer.url } };
-    const { agent, proxy, caller, begin } = await proxied({ rig, peers });
-    const { id, task } = await begin('work');
-    const delegate = async (name, headers) =>
-      (await rpc(`${proxy.outboundUrl}/peers/${name}`, 'SendMessage', said('Help'), headers)).body;
-    const run = { 'belay-run': agent.runToken() };
-
-    expect((await delegate('peer')).error.message).toMatch(/Belay-Run/);
-    expect((await delegate('other', run)).error.message).toMatch(/does not declare/);
-    const child = (await delegate('peer', run)).result.task;
-    expect((await rig.status(id)).nodes).toMatchObject([
-      { id },
-      { parentId: id, title: 'Help', taskId: child.id },
-    ]);
-
-    expect(stateOf(await caller.cancel(task.id))).toBe('CANCELED');
-    await expect.poll(() => reasons).toEqual(['stopped']);
-    expect((await delegate('peer', run)).error).toBeDefined();
-  });
-});
-
 test("the run's header opens the authority's checks, effects and gateway, and nothing else", async () => {
   const seen = [];
   const files = await listen((request, response) => (seen.push(request.headers), response.end('A contract')));
@@ -420,54 +275,4 @@ test("the run's header opens the authority's checks, effects and gateway, and no
   );
   expect(JSON.stringify(seen)).not.toContain(run['belay-run']);
   expect((await call('finish', { state: 'completed' })).status).toBe(404);
-});
-
-describe('after a restart', () => {
-  async function restartable() {
-    const rig = await startRig();
-    const agent = await startAgent();
-    const home = temporaryHome();
-    const env = { BELAY_HOME: home, BELAY_AUTHORITY: rig.url, BELAY_AGENT_KEY: await rig.agent('plain') };
-    const start = () => spawnProxy(['--agent', 'plain', '--upstream', agent.url], env);
-    const proxy = await start();
-    const folder = join(home, 'proxy/plain');
-    const saved = () =>
-      readdirSync(folder).flatMap((name) =>
-        name.endsWith('.json') ? readFileSync(join(folder, name), 'utf8') : [],
-      );
-    return { rig, agent, proxy, start, saved, ...(await operate(rig, proxy.url)) };
-  }
-
-  test.each(['SIGKILL', 'SIGTERM'])(
-    'from %s, it answers a parked task and follows a working one',
-    async (signal) => {
-      const { rig, agent, proxy, start, saved, begin, decide } = await restartable();
-      const parked = await begin('Pay');
-      const working = await begin('work');
-      const run = { 'belay-run': agent.runToken() };
-      await expect.poll(() => saved().join()).toContain('"asked"');
-      expect(await proxy.kill(signal)).toBe(signal === 'SIGTERM' ? 0 : null);
-      await decide(parked.id, 'approve');
-
-      const next = await start();
-      await expect.poll(() => rig.verdict(parked.id)).toBe('finished');
-      expect((await post(`${next.outboundUrl}/v1/checks`, { scope: 'files:read:/a' }, run)).status).toBe(200);
-      await sleep(NOTHING_HAPPENS_MS);
-      expect([agent.answers.map(({ text }) => text), agent.cancels]).toEqual([['approve'], []]);
-
-      await agent.answer(working.task, 'The work ends by itself');
-      await expect.poll(() => rig.verdict(working.id)).toBe('finished');
-      await expect.poll(saved).toEqual([]);
-    },
-  );
-
-  test('it cancels a task whose lease lapsed meanwhile', async () => {
-    const { rig, agent, proxy, start, begin } = await restartable();
-    const { id, task } = await begin('work', { leaseSeconds: 2 });
-    await proxy.kill();
-    await expect.poll(() => rig.root(id)).toMatchObject({ state: 'unknown' });
-    await start();
-    await expect.poll(() => agent.cancels).toEqual([task.id]);
-    await expect.poll(() => rig.root(id)).toMatchObject({ state: 'canceled', cessation: 'unconfirmed' });
-  });
 });

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { callerOf, startRig, stateOf } from '../support/guarded-agent.ts';
-import { spawnProxy, temporaryHome } from '../support/proxy.ts';
+import { spawnProxy } from '../support/proxy.ts';
 import { startAdkAgent } from './agents/adk.ts';
 import { startMastraAgent } from './agents/mastra.ts';
+import { tempHome } from '../support/home.ts';
 
 test.each([
   ['ADK', startAdkAgent],
@@ -12,7 +13,7 @@ test.each([
   async (_name, start) => {
     const [rig, agent] = await Promise.all([startRig(), start()]);
     const env = {
-      BELAY_HOME: temporaryHome(),
+      BELAY_HOME: tempHome(),
       BELAY_AUTHORITY: rig.url,
       BELAY_AGENT_KEY: await rig.agent('refunds'),
     };

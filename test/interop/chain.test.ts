@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { spawnAuthority } from '../support/authority.ts';
-import { spawnProxy, startProcess, temporaryHome } from '../support/proxy.ts';
+import { spawnProxy, startProcess } from '../support/proxy.ts';
+import { tempHome } from '../support/home.ts';
 
 // Kept outside this folder, where the SDK resolves to 0.3.
 const GUARDED = join(import.meta.dirname, '../support/chain-agent.ts');
@@ -13,7 +14,7 @@ const saw = (agent, what: string) => agent.lines.filter((line) => line.saw === w
 test('guarded, proxied Python and guarded agents are one verified tree that one stop reaches', async () => {
   const authority = await spawnAuthority();
   onTestFinished(() => authority.close());
-  const home = temporaryHome();
+  const home = tempHome();
   const envOf = async (name) => ({
     BELAY_HOME: home,
     BELAY_AUTHORITY: authority.url,

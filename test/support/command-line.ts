@@ -1,7 +1,8 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { ADMIN_TOKEN } from './authority.ts';
-import { startBelay, tempHome } from './engine.ts';
+import { startBelay } from './engine.ts';
+import { tempHome } from './home.ts';
 
 // Without it, stripping the types again takes most of each command's time.
 const NODE_COMPILE_CACHE = join(import.meta.dirname, '../../node_modules/.cache/commands');

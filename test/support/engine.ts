@@ -1,23 +1,13 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, request } from 'node:http';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { attach } from '../../main/console/attach.ts';
 import { createCaller } from '../../shared/console/caller.ts';
 import { CLI, startTestAuthority } from './authority.ts';
 
 process.env.BELAY_SECRETS = 'file';
-
-/** A data folder that lasts until the test ends. */
-export function tempHome() {
-  const home = mkdtempSync(join(tmpdir(), 'belay-home-'));
-  onTestFinished(() => rmSync(home, { recursive: true, force: true }));
-  return home;
-}
 
 /** What a page does: it attaches, watches, and keeps the rows that it is sent. */
 export async function openPage(home) {

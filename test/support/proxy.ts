@@ -1,17 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { CLI } from './authority.ts';
-
-export function temporaryHome() {
-  const home = mkdtempSync(join(tmpdir(), 'belay-proxy-'));
-  onTestFinished(() => rmSync(home, { recursive: true, force: true }));
-  return home;
-}
 
 /** A process that prints JSON lines, the first when it is ready. It is killed when the test ends. */
 export async function startProcess(command: string, args: string[], env = {}) {

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { RowStore } from '../../main/console/cache/row-store.ts';
 import { cacheFile } from '../../main/console/files.ts';
 import { TableFeed } from '../../main/console/link/table-feed.ts';
-import { tempHome } from '../support/engine.ts';
+import { tempHome } from '../support/home.ts';
 
 function store() {
   const sql = cacheFile(tempHome());

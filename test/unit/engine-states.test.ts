@@ -7,7 +7,7 @@ import { Outbox } from '../../main/console/outbox/outbox.ts';
 import { Sender } from '../../main/console/outbox/sender.ts';
 import { OUTBOX_STATES } from '../../shared/console/rows.ts';
 import { isUnsent } from '../../shared/console/wording.ts';
-import { tempHome } from '../support/engine.ts';
+import { tempHome } from '../support/home.ts';
 
 const LAPSE_MS = 24 * HOUR_MS;
 const pick = fc.nat(20);

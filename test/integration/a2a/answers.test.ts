@@ -1,8 +1,9 @@
 import express from 'express';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Reader } from '../../../main/console/reader.ts';
-import { openPage, startBelay, tempHome } from '../../support/engine.ts';
+import { openPage, startBelay } from '../../support/engine.ts';
 import { plainAgent, plainConsole } from '../../support/plain-console.ts';
+import { tempHome } from '../../support/home.ts';
 
 async function asked(options = {}, question: unknown = 'Pay 40?', how = {}) {
   const agent = await plainAgent(options);

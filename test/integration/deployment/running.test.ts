@@ -1,7 +1,6 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Agent } from 'undici';
@@ -19,12 +18,7 @@ import {
 } from '../../support/authority.ts';
 import { makeCertificates } from '../../support/certificates.ts';
 import { listen } from '../../support/http-server.ts';
-
-function newHome() {
-  const home = mkdtempSync(join(tmpdir(), 'belay-running-'));
-  onTestFinished(() => rmSync(home, { recursive: true, force: true }));
-  return home;
-}
+import { tempHome } from '../../support/home.ts';
 
 /** An authority with nothing in its environment, as on a first start. */
 async function serve(home, ...args) {
@@ -54,7 +48,7 @@ test('beyond loopback it takes TLS or a named proxy, and strong secrets', () => 
 });
 
 test('it serves TLS, from files with a byte order mark and CRLF', async () => {
-  const [home, { ca, server }] = [newHome(), makeCertificates()];
+  const [home, { ca, server }] = [tempHome(), makeCertificates()];
   for (const [name, pem] of Object.entries(server))
     writeFileSync(join(home, name), `\uFEFF${pem.replaceAll('\n', '\r\n')}`);
   const url = await serve(home, '--tls-cert', join(home, 'cert'), '--tls-key', join(home, 'key'));
@@ -88,7 +82,7 @@ test('a password in --database gets a pointer, and leaves the process list', asy
   const database = await listen(() => {});
   const url = `postgres://belay:hunter-two@${new URL(database.url).host}/belay`;
   const child = spawn(process.execPath, [CLI, 'authority', '--database', url], {
-    env: { BELAY_HOME: newHome(), BELAY_SECRET: 'x' },
+    env: { BELAY_HOME: tempHome(), BELAY_SECRET: 'x' },
   });
   onTestFinished(() => database.close());
   const ended = once(child, 'close');
@@ -102,7 +96,7 @@ test('a password in --database gets a pointer, and leaves the process list', asy
 });
 
 test('the command line lists, rotates and revokes, and keeps the generated token usable', async () => {
-  const home = newHome();
+  const home = tempHome();
   const url = await serve(home);
   const env = { BELAY_HOME: home, BELAY_AUTHORITY: `${await deadUrl()}, ${url}` };
   const run = async (line) =>
