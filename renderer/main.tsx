@@ -2,6 +2,8 @@ import '@fontsource-variable/inter';
 import '@fontsource-variable/jetbrains-mono';
 import './ui/theme.css';
 import './ui/ui.css';
+import './ui/controls.css';
+import './ui/layout.css';
 import './ui/table.css';
 import './ui/dialog.css';
 import { StrictMode } from 'react';
