@@ -54,13 +54,10 @@ export function conflictsOf(record: SignedRecord, head: VerifiedHead, pin: Pin, 
     const entry = record.events[seen.length - 1];
     if (entry ? entry.hash === seen.hash : seen.at > knownBy) return [];
     return entry
-      ? `Entry ${entry.seq} of ${head.operation} is not the one that this console saw on ${pin.source}. The record was rewritten, or restored from a backup.`
-      : `This console saw ${seen.length} entries of ${head.operation} on ${pin.source}, and only ${head.length} were signed afterwards. The record was cut off, or restored from a backup.`;
+      ? `Entry ${entry.seq} of ${head.operation} is not the one that this console saw on ` +
+          `${pin.source}. The record was rewritten, or restored from a backup.`
+      : `This console saw ${seen.length} entries of ${head.operation} on ${pin.source}, ` +
+          `and only ${head.length} were signed afterwards. The record was cut off, ` +
+          'or restored from a backup.';
   });
-}
-
-/** For a record that was fetched after the pin was read. Throws if it is broken or has another signer. */
-export async function compareWithPin(record: FetchedRecord, pin: Pin): Promise<string[]> {
-  const { head } = await verifyWith(record, pin.keys);
-  return conflictsOf(record as SignedRecord, head, pin, Infinity);
 }

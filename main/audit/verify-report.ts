@@ -96,7 +96,9 @@ function trustedKeys(report: SavedReport, { given, pins }: Trust): { key: JWK; h
     );
     if (pinned.length > 0) return pinned;
     throw new Error(
-      `There is no key to trust: none is pinned here, and the key inside a report proves nothing. The report names ${signer}. Get the key or its thumbprint from whoever runs the authority, and pass it with --key.`,
+      'There is no key to trust: none is pinned here, and the key inside a report proves nothing. ' +
+        `The report names ${signer}. Get the key or its thumbprint from whoever runs the authority, ` +
+        'and pass it with --key.',
     );
   }
   const keys =

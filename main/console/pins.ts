@@ -76,7 +76,8 @@ export class SourcePin {
     else if (head.hash !== seen.hash) {
       this.#raise(
         'history',
-        `Its history has gone back: the record of ${id} no longer has the entry ${seen.length} that this console saw. It was rewritten, or restored from a backup.`,
+        `Its history has gone back: the record of ${id} no longer has the entry ${seen.length} that ` +
+          'this console saw. It was rewritten, or restored from a backup.',
       );
     }
   }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { EVENT_CLASSES } from '../../main/audit/ocsf-classes.ts';
-import { compareWithPin, thumbprintOf } from '../../main/audit/pins.ts';
+import { conflictsOf, thumbprintOf, verifyWith } from '../../main/audit/pins.ts';
 import { readReport } from '../../main/audit/read-report.ts';
 import { makeReport } from '../../main/audit/report.ts';
 import { verifyReport } from '../../main/audit/verify-report.ts';
@@ -10,6 +10,12 @@ import { newDeviceKey, publicKeyOf, signDecision } from '../../main/client/devic
 import { text } from '../support/incident.ts';
 import { expectOcsf } from '../support/ocsf.ts';
 import { KEYS, opened, OPERATION, PIN, signRecord, START, stoppedTree } from '../support/signed-record.ts';
+
+/** For a record that was fetched after the pin was read. */
+async function compareWithPin(record, pin) {
+  const { head } = await verifyWith(record, pin.keys);
+  return conflictsOf(record, head, pin, Infinity);
+}
 
 const node = OPERATION;
 const act = { by: 'commander@example.com', reason: 'A reason' };

@@ -13,7 +13,10 @@ export function basis(overview: Overview): Markup {
     [
       'Signed',
       signed
-        ? `Except where marked otherwise, the verdict, times, tasks, side effects, approvals, refusals, notes and timeline follow from the record of the source “${unsigned.authority}”, whose chain and signatures were checked when this was made. It shows what the authority was told and what it decided, not what an agent did around it.`
+        ? 'Except where marked otherwise, the verdict, times, tasks, side effects, approvals, ' +
+          `refusals, notes and timeline follow from the record of the source “${unsigned.authority}”, ` +
+          'whose chain and signatures were checked when this was made. ' +
+          'It shows what the authority was told and what it decided, not what an agent did around it.'
         : 'Nothing. No authority has a record of this work.',
     ],
     [
@@ -27,7 +30,9 @@ export function basis(overview: Overview): Markup {
     ],
     ...unsigned.observed.map(({ source: { name, url, freshAt }, nodes }): [string, Part] => [
       "A plain server's word",
-      `${plural(nodes.length, 'task')} on ${name} (${url}), ${freshAt === null ? 'never synced' : `as last read at ${utc(freshAt)}`}. It signs nothing, its links are only reported, and its “canceled” does not show that work has ended.`,
+      `${plural(nodes.length, 'task')} on ${name} (${url}), ` +
+        (freshAt === null ? 'never synced. ' : `as last read at ${utc(freshAt)}. `) +
+        'It signs nothing, its links are only reported, and its “canceled” does not show that work has ended.',
     ]),
     [
       'Attested',
@@ -46,7 +51,10 @@ export function basis(overview: Overview): Markup {
 
 function howToVerify({ file }: Overview): Markup {
   return markup`<h3>How to verify it</h3>
-<p class="lead">Ask for the JSON form of this report, and get the key's thumbprint from whoever runs the authority, not from this page. Run <code>belay verify report.json --key THUMBPRINT</code>, which needs no network. Then compare the verdict and the last hashes that it prints with these.</p>
+<p class="lead">Ask for the JSON form of this report,
+and get the key's thumbprint from whoever runs the authority, not from this page.
+Run <code>belay verify report.json --key THUMBPRINT</code>, which needs no network.
+Then compare the verdict and the last hashes that it prints with these.</p>
 ${table({
   columns: { Operation: 17, Entries: 9, Signed: 14, 'Last hash and key': 60 },
   rows: file.findings.operations,

@@ -78,7 +78,9 @@ export function gateway({ file, tasks }: Overview): Markup {
   const { access } = file.unsigned;
   const served = access.filter(({ refused }) => !refused);
   const bytes = served.reduce((sum, row) => sum + (row.bytes ?? 0), 0);
-  const totals = `${words.plural(served.length, 'call')} served, ${words.plural(bytes, 'byte')} in all, and ${words.formatCount(access.length - served.length)} refused. The latest come first.`;
+  const totals =
+    `${words.plural(served.length, 'call')} served, ${words.plural(bytes, 'byte')} in all, ` +
+    `and ${words.formatCount(access.length - served.length)} refused. The latest come first.`;
   return markup`${access.length > 0 && markup`<p class="lead">${totals}</p>`}${table({
     columns: { Time: 20, Agent: 17, Call: 39, Result: 24 },
     rows: access.toSorted((one, other) => other.at - one.at),

@@ -1,6 +1,8 @@
 /** Every state has a mark and a word beside its colour, so the report also reads in black and white. */
 export const STYLE = `
-@page { margin: 16mm 14mm; @bottom-right { content: "Page " counter(page) " of " counter(pages); font: 8pt sans-serif; color: #555 } @bottom-left { content: "Belay report. All times are UTC."; font: 8pt sans-serif; color: #555 } }
+@page { margin: 16mm 14mm;
+  @bottom-right { content: "Page " counter(page) " of " counter(pages); font: 8pt sans-serif; color: #555 }
+  @bottom-left { content: "Belay report. All times are UTC."; font: 8pt sans-serif; color: #555 } }
 * { box-sizing: border-box }
 html { font: 14px/1.45 system-ui, "Segoe UI", Helvetica, Arial, sans-serif; color: #1a1f27; background: #fff; print-color-adjust: exact }
 body { max-width: 68rem; margin: 0 auto; padding: 2.5rem 2rem; overflow-wrap: anywhere }

@@ -16,7 +16,9 @@ export async function comeUpHeld(ledger: Ledger): Promise<void> {
   const mark = await ledger.store.lookup('mark', BACKUP_MARK);
   if (!mark) return;
   const takenAt = Number(mark);
-  const reason = `Restored from a backup of ${new Date(takenAt).toISOString()}. Since then this may have been stopped, and its queued effects may have run.`;
+  const reason =
+    `Restored from a backup of ${new Date(takenAt).toISOString()}. ` +
+    'Since then this may have been stopped, and its queued effects may have run.';
   await ledger.write({
     needs: [],
     // Of replicas that start together, one does it.

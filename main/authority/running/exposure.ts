@@ -36,7 +36,8 @@ export function requireSafeExposure(
   for (const [name, secret] of Object.entries(secrets)) {
     if (secret !== undefined && (secret.length < STRONG_LENGTH || new Set(secret).size < STRONG_VARIETY)) {
       throw new Error(
-        `${name} is too weak for an authority beyond loopback. Use ${STRONG_LENGTH} or more random characters, such as the output of openssl rand -hex 32.`,
+        `${name} is too weak for an authority beyond loopback. ` +
+          `Use ${STRONG_LENGTH} or more random characters, such as the output of openssl rand -hex 32.`,
       );
     }
   }
