@@ -1,5 +1,6 @@
 const RUN_AGAIN =
-  'For a new link, run <code>belay web</code> in another terminal, with the same <code>BELAY_HOME</code>. It shows the same console.';
+  'For a new link, run <code>belay web</code> in another terminal, ' +
+  'with the same <code>BELAY_HOME</code>. It shows the same console.';
 
 export const SIGNED_OUT = page('This browser is not signed in to Belay', [
   'Open the link that Belay printed when it started.',

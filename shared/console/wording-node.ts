@@ -90,7 +90,10 @@ function cessationEvidence(node: TreeNode, now: number): string {
     return `Heard from at ${clockTime(heardAt, now)}, although ${by} had attested at ${clockTime(at, now)}: “${reason}”`;
   }
   if (node.distrustedSince !== undefined)
-    return `Its agent is quarantined, so its reports since ${clockTime(node.distrustedSince, now)} confirm nothing. Someone must check, and attest.`;
+    return (
+      `Its agent is quarantined, so its reports since ${clockTime(node.distrustedSince, now)} ` +
+      'confirm nothing. Someone must check, and attest.'
+    );
   if (node.level === 'observed')
     return 'A plain server cannot show that its work has ended, even after a cancel.';
   if (node.level === 'proxied') return 'A proxy cannot see the work end. Someone must check, and attest.';

@@ -30,7 +30,8 @@ export function requireSafeExposure(
   if (isLoopback(url) && trustedProxies.length === 0) return;
   if (!tls && trustedProxies.length === 0) {
     throw new Error(
-      `On ${host}, tokens would cross the network in the clear. Give --tls-cert and --tls-key, or name the proxy that ends TLS with --trust-proxy.`,
+      `On ${host}, tokens would cross the network in the clear. ` +
+        'Give --tls-cert and --tls-key, or name the proxy that ends TLS with --trust-proxy.',
     );
   }
   for (const [name, secret] of Object.entries(secrets)) {

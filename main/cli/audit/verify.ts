@@ -52,7 +52,8 @@ function describe(found: Verification): string[] {
     decisions['no-key'] > 0 &&
       `Not checked, for want of the device's key: ${plural(decisions['no-key'], 'decision')}.`,
     erasedEntries > 0 &&
-      `Erased: the content of ${plural(erasedEntries, 'entry', 'entries')}, and with it the signatures of ${plural(decisions.erased, 'decision')}.`,
+      `Erased: the content of ${plural(erasedEntries, 'entry', 'entries')}, ` +
+        `and with it the signatures of ${plural(decisions.erased, 'decision')}.`,
     seenHeads.matched > 0 && `It agrees with ${plural(seenHeads.matched, 'head')} that this console saw.`,
     seenHeads.later > 0 && 'This console has seen later entries, so the report may be out of date.',
     unchecked.length > 0 && `Not covered by any signature: ${unchecked.join(', ')}.`,

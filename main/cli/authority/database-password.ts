@@ -5,6 +5,7 @@ export function hidePassword(database: string): void {
   if (!/:\/\/[^/:@]*:.+@|[?&]password=/.test(database)) return;
   process.title = 'belay';
   remark(
-    'Other users of this machine can read a password on the command line. Put the URL in BELAY_DATABASE, or the password in PGPASSWORD.',
+    'Other users of this machine can read a password on the command line. ' +
+      'Put the URL in BELAY_DATABASE, or the password in PGPASSWORD.',
   );
 }

@@ -28,7 +28,8 @@ function requireShown(requests: Approval[], typed: string[]): void {
   const changed = requests.find((request) => !digests.some((digest) => request.digest.startsWith(digest)));
   if (changed)
     throw new Error(
-      `${changed.id} is not a request that you named by digest, so nothing was recorded. Read it with: belay request ${changed.id}`,
+      `${changed.id} is not a request that you named by digest, so nothing was recorded. ` +
+        `Read it with: belay request ${changed.id}`,
     );
 }
 

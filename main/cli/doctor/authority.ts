@@ -44,7 +44,8 @@ async function checkClock(client: AuthorityClient, url: string, bearer: string):
     if (skewMs <= TOLERATED_SKEW_MS)
       return ok(`The two clocks agree to within ${TOLERATED_SKEW_MS / 1000} s.`);
     return (skewMs > FAILING_SKEW_MS ? failure : warning)(
-      `This machine is ${Math.round(skewMs / 1000)} s ${now > sentAt ? 'behind' : 'ahead of'} the authority, so ages and deadlines mislead.`,
+      `This machine is ${Math.round(skewMs / 1000)} s ${now > sentAt ? 'behind' : 'ahead of'} ` +
+        'the authority, so ages and deadlines mislead.',
       'Turn on network time on both.',
     );
   }
