@@ -21,6 +21,7 @@ export default defineConfig({
   root: join(root, 'renderer'),
   base: './',
   plugins: [react(), withoutZod],
+  worker: { plugins: () => [withoutZod] },
   build: {
     outDir: join(root, 'dist/renderer'),
     emptyOutDir: true,
