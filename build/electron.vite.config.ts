@@ -7,8 +7,8 @@ export default defineConfig({
       outDir: 'dist/main',
       // The command line also runs on plain Node.
       target: 'node22.12',
-      // Nearly every command loads these, and one file loads much faster than their many.
-      externalizeDeps: { exclude: ['commander', 'env-paths', 'string-width', 'zod'] },
+      // Bundled like the development packages, since one file loads much faster than its many.
+      externalizeDeps: { exclude: ['zod'] },
       rolldownOptions: {
         input: {
           cli: 'main/cli/main.ts',

@@ -77,7 +77,10 @@ type Flow = (
 
 async function signIn(authority: AuthorityClient, { label, signal }: SignIn, flow: Flow): Promise<Session> {
   const { provider } = await authority.call('signInOptions', undefined, { bearer: '', signal });
-  if (!provider) throw new Error('This authority has no sign-in. Ask its admin for a token.');
+  if (!provider)
+    throw new Error(
+      'This authority has no sign-in. Ask its admin for a token, and add the source with that.',
+    );
   const patience = AbortSignal.timeout(PATIENCE_MS);
   let idToken: string | undefined;
   try {

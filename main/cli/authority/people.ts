@@ -28,7 +28,7 @@ export async function listUsers(command: Command): Promise<void> {
 export async function addUser(command: Command): Promise<void> {
   const { role, group: groups } = command.opts<{ role: string; group?: string[] }>();
   const user = await call(command, 'addUser', { name: nameOf(command), role: roleOf(role), groups });
-  print(command, user, ({ name, token }) => [`The token of ${name}, shown only now:`, token]);
+  printAlone(command, user, `The token of ${user.name}`);
 }
 
 export async function updateUser(command: Command): Promise<void> {
@@ -100,7 +100,15 @@ export async function revokeToken(command: Command): Promise<void> {
 }
 
 function printToken(command: Command, issued: Reply<'addToken'>): void {
-  print(command, issued, ({ id, user, token }) => [`The token ${id} of ${user}, shown only now:`, token]);
+  printAlone(command, issued, `The token ${issued.id} of ${issued.user}`);
+}
+
+/** Standard output has only the token, so that it can be saved to a file. */
+function printAlone(command: Command, reply: { token: string }, label: string): void {
+  print(command, reply, ({ token }) => {
+    remark(`${label}, shown only now:`);
+    return token;
+  });
 }
 
 export async function listDevices(command: Command): Promise<void> {

@@ -4,6 +4,7 @@ import { DEFAULT_PORT } from '../../authority/folder.ts';
 import type * as Agents from '../authority/agents.ts';
 import type * as People from '../authority/people.ts';
 import { collect, wholeNumber } from './define.ts';
+import { parseSeconds } from '../times.ts';
 
 type Action = keyof typeof Agents | keyof typeof People;
 
@@ -80,7 +81,7 @@ function addAgentCommands(agents: Command): void {
     .option('--caller <name>', 'a caller to admit, or * for anyone; repeat for more', collect)
     .option('--owner <person>', 'who answers for the operations that it opens')
     .option('--scope <scope>', 'a scope of those operations; repeat for more', collect)
-    .option('--ttl <seconds>', 'their lifetime', wholeNumber)
+    .option('--ttl <length>', 'their lifetime, such as 2h', parseSeconds)
     .option('--limit <name=number>', 'one of their limits; repeat for more', collect)
     .option('--remove', 'remove the policy');
   administering(agents, 'rotate <name>', 'rotateAgentKey', 'belay agents rotate collector').description(
@@ -137,7 +138,7 @@ function addTokenCommands(tokens: Command): void {
   administering(tokens, 'add <user>', 'addToken', example)
     .description('print another token for a local user')
     .requiredOption('--label <text>', 'what it is for')
-    .option('--ttl <seconds>', 'its lifetime, if it should expire', wholeNumber);
+    .option('--ttl <length>', 'its lifetime, such as 30d, if it should expire', parseSeconds);
   administering(tokens, 'rotate <id>', 'rotateToken', 'belay tokens rotate 4k2m9x0q7wbe').description(
     'print a new token; the old one stops working at once',
   );

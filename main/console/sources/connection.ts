@@ -15,7 +15,10 @@ export function requirePrivate(url: string): void {
 
 /** A token as people paste it: with a line ending, or with the header's first word. */
 function pastedToken(pasted: string): string {
-  const token = pasted.trim().replace(/^bearer\s+/i, '');
+  const token = pasted
+    .trim()
+    .replace(/^(["'])(.*)\1$/, '$2')
+    .replace(/^bearer\s+/i, '');
   if (/^[ -~]*$/.test(token)) return token;
   throw new Error('The token has a line break, or another character that HTTP cannot carry.');
 }
