@@ -149,6 +149,8 @@ test('a stop made offline is loud, an attestation is not a confirmation, and a r
   await operator.openOperation(RESEARCH);
   await expect(operator.verdict).toContainText('1 task is unconfirmed', { timeout: 60_000 });
   await expect(page.getByRole('alert')).toHaveCount(0);
+  // The verdict comes with the summary, ahead of the tree.
+  await expect(page.getByRole('button', { name: 'Next problem (2)' })).toBeEnabled();
   await page.keyboard.press('n');
   await expect(operator.inspector.getByRole('heading', { level: 2 })).toHaveText('exporter-2');
   await operator.button('Attest stopped…').click();
