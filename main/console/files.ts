@@ -48,14 +48,15 @@ const OUTBOX = [
      seq INTEGER PRIMARY KEY, rev INTEGER NOT NULL UNIQUE, id TEXT NOT NULL UNIQUE, source_id TEXT NOT NULL,
      kind TEXT NOT NULL, state TEXT NOT NULL, open INTEGER NOT NULL, urgent INTEGER NOT NULL,
      attempts INTEGER NOT NULL, in_doubt INTEGER NOT NULL, target_id TEXT NOT NULL,
-     to_copy INTEGER NOT NULL, row TEXT NOT NULL, target TEXT NOT NULL
+     to_copy INTEGER NOT NULL, row TEXT NOT NULL, target TEXT NOT NULL, first_in_line INTEGER NOT NULL
    );
    CREATE INDEX outbox_to_copy ON outbox (seq) WHERE to_copy;
    CREATE TABLE heads (
      source_id TEXT NOT NULL, operation_id TEXT NOT NULL, era INTEGER NOT NULL, head TEXT NOT NULL,
      PRIMARY KEY (source_id, operation_id, era)
    ) WITHOUT ROWID;
-   CREATE INDEX outbox_due ON outbox (state, source_id, urgent, attempts);
+   CREATE INDEX outbox_due ON outbox (state, source_id, urgent, first_in_line, attempts);
+   CREATE INDEX outbox_line ON outbox (target_id, urgent) WHERE state IN ('queued', 'sending');
    CREATE INDEX outbox_by_target ON outbox (target_id);
    CREATE TABLE sources (id TEXT PRIMARY KEY, config TEXT NOT NULL);
    CREATE TABLE memory (

@@ -167,9 +167,8 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
   /** The rows to try next. One that keeps failing moves behind the others. */
   due(sourceId: string, urgency: Urgency, mostAttempts: number, limit: number): string[] {
     return this.sql.column(
-      `SELECT id FROM outbox AS this WHERE state = 'queued' AND source_id = ? AND urgent = ? AND attempts <= ?
-       AND NOT EXISTS (SELECT 1 FROM outbox WHERE target_id = this.target_id AND +seq < this.seq
-                       AND +urgent = this.urgent AND +state IN ('queued', 'sending'))
+      `SELECT id FROM outbox
+       WHERE state = 'queued' AND source_id = ? AND urgent = ? AND first_in_line = 1 AND attempts <= ?
        ORDER BY attempts, seq LIMIT ?`,
       sourceId,
       urgency,
@@ -232,7 +231,7 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     const entry: Entry = { row, target, inDoubt: false };
     const earlier = 'requestId' in draft.action && this.#rival(entry);
     this.sql.run(
-      `INSERT INTO outbox VALUES (NULL, 0, ?, ?, ?, '', 0, ?, 0, 0, ?, 0, '', ?)`,
+      `INSERT INTO outbox VALUES (NULL, 0, ?, ?, ?, '', 0, ?, 0, 0, ?, 0, '', ?, 0)`,
       row.id,
       row.sourceId,
       kind,
@@ -286,7 +285,22 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     if (waited && !isUnsent(row) && state !== 'withdrawn') row.unseen = true;
     if (entry.target.approval?.level === 'observed' && (state === 'delivered' || state === 'uncertain'))
       this.sql.run('UPDATE outbox SET to_copy = 1 WHERE id = ?', row.id);
-    return this.#write({ ...entry, row });
+    return this.sql.transaction(() => {
+      this.#write({ ...entry, row });
+      this.#advanceLine(entry.target.id, urgencyOf(row.kind));
+      return row;
+    });
+  }
+
+  /** Of the unsent rows on one target, only the earliest is due. Marking it spares `due` a search of the rest. */
+  #advanceLine(targetId: string, urgency: Urgency): void {
+    this.sql.run(
+      `UPDATE outbox SET first_in_line = 1 WHERE first_in_line = 0 AND seq = (
+         SELECT seq FROM outbox INDEXED BY outbox_line
+         WHERE target_id = ? AND urgent = ? AND state IN ('queued', 'sending') ORDER BY seq LIMIT 1)`,
+      targetId,
+      urgency,
+    );
   }
 
   #write({ row, inDoubt }: Entry): OutboxRow {

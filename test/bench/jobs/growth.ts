@@ -50,8 +50,10 @@ async function treeTimes(bench: Bench, nodes: number, shape, database?: string) 
     const made = await engine.call('report', { subject: { operation: id }, format: 'json' });
     writeFileSync(file, (await Array.fromAsync(reportText(engine.call, made))).join(''));
   }
+  // Backwards, since the authority carries on from its last replay when a person scrubs forwards.
+  let moment = Date.now() + 3_600_000;
   const scrub = async () =>
-    assert.equal((await authority.admin('asOf', { at: Date.now() }, id)).nodes.length, nodes);
+    assert.equal((await authority.admin('asOf', { at: moment-- }, id)).nodes.length, nodes);
   return {
     grow: await timed(async () => ({ id } = (await growTree(crew, BIG_JOB, nodes, shape)).root)),
     sync: await timed(() => engine.add(authority)),
