@@ -114,6 +114,10 @@ test('retention drops only what is settled, and an operation that changes comes 
     await agent.put({ id, status: { state: `TASK_STATE_${state}`, timestamp: '2020-01-01T00:00:00Z' } });
   const plain = await page.call('addSource', { url: agent.url });
   authority.advance(3 * 86_400);
+  // Its expiry is a change too, so it must be logged before the clock moves on.
+  await expect
+    .poll(async () => (await authority.record(finished.id)).events.at(-1).event.type)
+    .toBe('expired');
   await authority.admin('note', { text: 'Still here' }, uncontained.id);
   await sync();
   await expect.poll(() => page.operations.has(finished.id)).toBe(true);
