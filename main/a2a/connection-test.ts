@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Check, ConnectionReport } from '../../shared/protocol/connection.ts';
 import { describeTrust } from './card-signature.ts';
 import { A2aClient } from './client.ts';
 import type { Connection } from './connection.ts';
@@ -11,22 +12,6 @@ export const EMPTY_LIST =
   "stay hidden: connect with their identity and tenant, or ask the server's owner to share them.";
 
 export const NO_LIST = 'This server does not list its tasks. Watch a task by its id, or start one from here.';
-
-interface Check {
-  works: 'yes' | 'no' | 'unknown';
-  detail: string;
-}
-
-export interface ConnectionReport {
-  name: string;
-  /** Such as `A2A 1.0 over JSONRPC at https://agent.example.com/a2a`. */
-  protocol: string;
-  signature: string;
-  listing: Check;
-  streaming: Check;
-  push: Check;
-  cancel: Check;
-}
 
 /**
  * Says what works, and changes nothing: calls that need a task name one that does not exist.
