@@ -17,6 +17,21 @@ export type RowTable = (typeof ROW_TABLES)[number];
 /** One page of a sync touches more than SQLite's default, which would flush the disk after every one. */
 const CHECKPOINT_PAGES = 8000;
 
+const UNCOUNT = `
+  UPDATE reported_totals SET tasks = tasks - 1 WHERE operation_id = old.operation_id AND marks = old.marks;
+  DELETE FROM reported_totals WHERE operation_id = old.operation_id AND marks = old.marks AND tasks = 0;`;
+
+/** How many tasks of each operation count alike. Triggers keep it true, however a task moves or goes. */
+const REPORTED_TOTALS = `
+  CREATE TABLE reported_totals (
+    operation_id TEXT NOT NULL, marks TEXT NOT NULL, tasks INTEGER NOT NULL, PRIMARY KEY (operation_id, marks)
+  ) WITHOUT ROWID;
+  CREATE TRIGGER reported_removed AFTER DELETE ON reported BEGIN ${UNCOUNT} END;
+  CREATE TRIGGER reported_placed AFTER UPDATE OF operation_id, marks ON reported BEGIN ${UNCOUNT}
+    INSERT INTO reported_totals SELECT new.operation_id, new.marks, 1 WHERE new.marks NOT NULL
+    ON CONFLICT DO UPDATE SET tasks = tasks + 1;
+  END;`;
+
 const CACHE = [
   `${ROW_TABLES.map(rowTable).join('')}
    CREATE INDEX nodes_by_task ON nodes (task_id) WHERE task_id IS NOT NULL;
@@ -31,13 +46,15 @@ const CACHE = [
    CREATE TABLE sources (id TEXT PRIMARY KEY, cursor TEXT, status TEXT);
    CREATE TABLE reported (
      id TEXT PRIMARY KEY, source_id TEXT NOT NULL, task_id TEXT, context_id TEXT, created_at INTEGER NOT NULL,
-     governed INTEGER NOT NULL, parent_id TEXT, evidence TEXT, operation_id TEXT, task TEXT NOT NULL
+     governed INTEGER NOT NULL, parent_id TEXT, evidence TEXT, operation_id TEXT, marks TEXT, task TEXT NOT NULL
    );
-   CREATE INDEX reported_by_operation ON reported (operation_id);
+   CREATE INDEX reported_by_operation ON reported (operation_id, task ->> '$.node.updatedAt');
+   CREATE INDEX reported_stops ON reported (operation_id) WHERE task ->> 'stop' NOT NULL;
    CREATE INDEX reported_working ON reported (source_id) WHERE task ->> '$.node.state' = 'working';
    CREATE INDEX reported_by_task ON reported (task_id);
    CREATE INDEX reported_by_context ON reported (context_id, created_at);
    CREATE INDEX reported_by_parent ON reported (parent_id) WHERE parent_id IS NOT NULL;
+   ${REPORTED_TOTALS}
    CREATE TABLE clues (holder_id TEXT NOT NULL, names TEXT NOT NULL, key TEXT NOT NULL, evidence TEXT NOT NULL);
    CREATE INDEX clues_by_holder ON clues (holder_id);
    CREATE INDEX clues_by_key ON clues (key, names);`,

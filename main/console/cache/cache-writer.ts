@@ -3,7 +3,8 @@ import type { Level, TreeNode } from '../../../shared/console/rows.ts';
 import type { Batch } from '../sources/source.ts';
 import type { Cache, SourceStatus } from './cache.ts';
 import { Lineage } from './lineage.ts';
-import { Observed, withReported } from './observed.ts';
+import { Observed } from './observed.ts';
+import { ReportedTotals } from './reported-totals.ts';
 import { Retention } from './retention.ts';
 import { RowStore } from './row-store.ts';
 
@@ -13,9 +14,11 @@ export class CacheWriter {
   readonly lineage: Lineage;
   readonly retention: Retention;
   readonly #cache: Cache;
+  readonly #totals: ReportedTotals;
 
   constructor(cache: Cache) {
     this.#cache = cache;
+    this.#totals = new ReportedTotals(cache.sql);
     this.rows = new RowStore(cache.sql);
     this.lineage = new Lineage(cache.sql);
     this.retention = new Retention(cache, this.rows);
@@ -73,9 +76,7 @@ export class CacheWriter {
     );
     this.rows.put(
       'operations',
-      operations.map((row) =>
-        withReported(own({ ...row, level: levelOf(row.id) }), this.#cache.reportedIn(row.id)),
-      ),
+      operations.map((row) => this.#totals.addTo(own({ ...row, level: levelOf(row.id) }))),
     );
     this.rows.putApprovals(approvals.map((row) => own({ ...row, level: levelOf(row.nodeId) })));
     this.#markProxied(nodes.filter(({ level }) => level === 'proxied'));

@@ -85,15 +85,6 @@ export class Lineage {
     );
   }
 
-  place(id: string, operationId: string): void {
-    this.#sql.run(
-      'UPDATE reported SET operation_id = ? WHERE id = ? AND operation_id IS NOT ?',
-      operationId,
-      id,
-      operationId,
-    );
-  }
-
   idsOfTasks(taskIds: (string | null)[]): string[] {
     const query = 'SELECT id FROM reported WHERE task_id IN (SELECT value FROM json_each(?))';
     return this.#sql.column(query, JSON.stringify(taskIds));
@@ -117,7 +108,7 @@ export class Lineage {
   save(sourceId: string, task: ReportedTask): boolean {
     const { id, taskId, contextId, createdAt } = task.node;
     const changed = this.#sql.run(
-      `INSERT INTO reported VALUES (?, ?, ?, ?, ?, 0, NULL, NULL, NULL, ?) ON CONFLICT (id) DO UPDATE
+      `INSERT INTO reported VALUES (?, ?, ?, ?, ?, 0, NULL, NULL, NULL, NULL, ?) ON CONFLICT (id) DO UPDATE
        SET context_id = excluded.context_id, created_at = excluded.created_at, task = excluded.task
        WHERE source_id = excluded.source_id AND task != excluded.task`,
       id,
@@ -145,12 +136,14 @@ export class Lineage {
   }
 
   /** The tasks whose parent may depend on this one. */
-  dependants(task: ReportedTask): string[] {
-    const naming = `SELECT holder_id FROM clues WHERE key = ? AND names = 'parents'`;
+  dependants(sourceId: string, task: ReportedTask): string[] {
+    // The other turns of its own conversation are its siblings, whatever context they name.
+    const naming = `SELECT holder_id FROM clues JOIN reported ON id = holder_id WHERE key = ? AND names = 'parents'
+      AND NOT (source_id = ? AND key IS 'contextId:' || context_id)`;
     const named = ({ by, value }: Clue): string[] =>
       this.#sql.column(`SELECT id FROM reported WHERE ${CLUE_COLUMNS[by]} = ?`, value);
     return [
-      ...keysOf(task.node).flatMap((key) => this.#sql.column(naming, key)),
+      ...keysOf(task.node).flatMap((key) => this.#sql.column(naming, key, sourceId)),
       ...task.children.flatMap(named),
       ...this.childIds(task.node.id),
     ];

@@ -1,10 +1,8 @@
-import type { Approval, Operation, TreeNode } from '../../../shared/console/rows.ts';
-import { tally } from '../../../shared/console/tally.ts';
-import { addCounts } from '../../../shared/record/counts.ts';
-import { verdictOf } from '../../../shared/record/verdict.ts';
+import type { Approval, TreeNode } from '../../../shared/console/rows.ts';
 import type { Batch, ReportedQuestion, ReportedTask } from '../sources/source.ts';
 import type { Cache } from './cache.ts';
 import type { Lineage, Linked } from './lineage.ts';
+import { ReportedTotals } from './reported-totals.ts';
 import type { RowStore } from './row-store.ts';
 
 const QUESTIONS_KEPT = 100;
@@ -33,6 +31,7 @@ export class Observed {
   readonly #cache: Cache;
   readonly #rows: RowStore;
   readonly #lineage: Lineage;
+  readonly #totals: ReportedTotals;
   readonly #toLink = new Set<string>();
   readonly #toWrite = new Set<string>();
   /** These are written with everything below them. */
@@ -43,6 +42,7 @@ export class Observed {
     this.#cache = cache;
     this.#rows = rows;
     this.#lineage = lineage;
+    this.#totals = new ReportedTotals(cache.sql);
   }
 
   take(sourceId: string, published: ReportedTask): void {
@@ -52,14 +52,14 @@ export class Observed {
     if (!this.#lineage.save(sourceId, task)) return;
     this.#toWrite.add(id);
     if (legacyOf(before) !== legacyOf(task)) this.#subtrees.add(id);
-    if (linksOf(before) !== linksOf(task)) this.#relink(task);
+    if (linksOf(before) !== linksOf(task)) this.#relink(sourceId, task);
   }
 
   /** Governed nodes can stand for reported tasks, be their parents, and put them under a stop. */
   review(nodes: NonNullable<Batch['nodes']>): void {
     if (nodes.length === 0 || this.#lineage.isEmpty()) return;
     for (const task of this.#tasks(this.#lineage.idsOfTasks(nodes.map((node) => node.taskId)))) {
-      if (this.#lineage.reviewGoverned(task)) this.#relink(task);
+      if (this.#lineage.reviewGoverned(task)) this.#relink(task.sourceId, task);
     }
     for (const id of this.#lineage.claiming(nodes)) {
       this.#toLink.add(id);
@@ -94,10 +94,10 @@ export class Observed {
     }
   }
 
-  #relink(task: ReportedTask): void {
+  #relink(sourceId: string, task: ReportedTask): void {
     this.#lineage.reviewGoverned(task);
     this.#toWrite.add(task.node.id);
-    for (const id of [task.node.id, ...this.#lineage.dependants(task)]) this.#toLink.add(id);
+    for (const id of [task.node.id, ...this.#lineage.dependants(sourceId, task)]) this.#toLink.add(id);
   }
 
   #writeTask(task: Linked): void {
@@ -106,15 +106,13 @@ export class Observed {
     const top = ancestors[0] ?? task;
     const anchor = top.parentId === null ? undefined : this.#cache.row('nodes', top.parentId);
     const operationId = anchor?.operationId ?? top.node.id;
-    this.#lineage.place(node.id, operationId);
     const formerId = this.#cache.row('nodes', node.id)?.operationId ?? operationId;
     this.#operationIds.add(formerId).add(operationId);
     if (governed || formerId !== operationId) this.#rows.remove('nodes', node.id);
-    if (!governed) {
-      const stoppedAt = anchor?.stoppedAt ?? [...ancestors, task].find((each) => each.stop)?.stop?.at;
-      const reportedLink = evidence ?? undefined;
-      this.#rows.put('nodes', [{ ...node, sourceId, operationId, parentId, reportedLink, stoppedAt }]);
-    }
+    const stoppedAt = anchor?.stoppedAt ?? [...ancestors, task].find((each) => each.stop)?.stop?.at;
+    const row = { ...node, sourceId, operationId, parentId, reportedLink: evidence ?? undefined, stoppedAt };
+    this.#totals.place(row, !governed);
+    if (!governed) this.#rows.put('nodes', [row]);
     this.#writeQuestions(task, ancestors, operationId, anchor);
   }
 
@@ -141,62 +139,12 @@ export class Observed {
   }
 
   #writeOperation(id: string): void {
-    const nodes = this.#cache.reportedIn(id);
     const cached = this.#cache.row('operations', id);
     if (cached && cached.level !== 'observed')
-      return this.#rows.put('operations', [withReported(cached, nodes)]);
-    const root = nodes.find((node) => node.id === id);
-    if (!root) return this.#rows.remove('operations', id);
-    const stopped = [root, ...nodes].find((node) => node.stoppedAt && this.#lineage.get(node.id)?.stop);
-    const act = stopped && this.#lineage.get(stopped.id)?.stop;
-    const stop = stopped && act ? { ...act, nodeId: stopped.id, cause: 'operator' as const } : null;
-    this.#rows.put('operations', [summarise(root, nodes, stop)]);
+      return this.#rows.put('operations', [this.#totals.addTo(cached)]);
+    const root = this.#cache.row('nodes', id);
+    if (root?.level === 'observed' && root.operationId === id)
+      this.#rows.put('operations', [this.#totals.operationOf(root)]);
+    else this.#rows.remove('operations', id);
   }
-}
-
-function summarise(root: TreeNode, nodes: TreeNode[], stop: Operation['stop']): Operation {
-  const { id, sourceId, title, agent, level } = root;
-  const { active, stopped } = tally(nodes, []);
-  return {
-    id,
-    sourceId,
-    title,
-    agent,
-    level,
-    active,
-    stopped,
-    stop,
-    verdict: verdictOf(active, stopped, false),
-    openedAt: root.createdAt,
-    updatedAt: nodes.reduce((latest, node) => Math.max(latest, node.updatedAt), 0),
-    owner: null,
-    expiresAt: null,
-    holds: [],
-    limits: null,
-    workReserved: 0,
-  };
-}
-
-/** An authority knows nothing of the reported tasks below its own, so they can only make its verdict worse. */
-export function withReported({ verified, ...shown }: Operation, reported: TreeNode[]): Operation {
-  const operation = { ...shown, ...verified };
-  if (reported.length === 0) return operation;
-  const { active, stopped, verdict, stop, holds, id } = operation;
-  const counts = tally(reported, []);
-  addCounts(counts.active, active);
-  addCounts(counts.stopped, stopped);
-  const joint = verdictOf(
-    counts.active,
-    counts.stopped,
-    holds.some(({ nodeId }) => nodeId === id),
-  );
-  const unsettled = verdict === 'running' || verdict === 'held' || verdict === 'stopping';
-  // The summary of a stop arrives before the rows that it covers.
-  const early = stop?.nodeId === id && counts.active.nodes > 0;
-  return {
-    ...operation,
-    ...counts,
-    verdict: unsettled ? verdict : early ? 'stopping' : joint,
-    verified: { active, stopped, verdict },
-  };
 }
