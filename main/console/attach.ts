@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import type { Link } from '../../shared/console/contract.ts';
 import { backoffMs } from '../../shared/protocol/backoff.ts';
 import { tryLock } from '../platform/lock.ts';
 import { messageOf } from './errors.ts';
@@ -14,7 +13,7 @@ import { pause } from './waiting.ts';
 const ATTACH_TIMEOUT_MS = 30_000;
 
 export interface Attachment {
-  link(): Link & { close(): void };
+  link(): SocketLink;
   /** Closes every link. If this process is the engine, another attached one takes over. */
   close(): Promise<void>;
 }

@@ -1,15 +1,16 @@
 import type { WebSocket } from 'ws';
-import type { Link, ToEngine } from '../../shared/console/contract.ts';
+import type { ToEngine } from '../../shared/console/contract.ts';
+import type { SocketLink } from '../console/link/socket-link.ts';
 
 /** A page this far behind, such as a frozen tab, is cut off. It reconnects and starts afresh. */
 const MAX_UNSENT_BYTES = 256 * 1024 * 1024;
 const INVALID_DATA = 1007;
 
 /** Carries one page's messages to the engine and back, as JSON text frames. */
-export function bridge(socket: WebSocket, link: Link & { close(): void }): void {
-  link.onMessage((message) => {
+export function bridge(socket: WebSocket, link: SocketLink): void {
+  link.onJson((json) => {
     if (socket.bufferedAmount > MAX_UNSENT_BYTES) socket.terminate();
-    else socket.send(JSON.stringify(message));
+    else socket.send(json, { binary: false });
   });
   socket.on('message', (frame: Buffer) => {
     const call = parseCall(frame.toString());

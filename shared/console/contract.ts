@@ -1,3 +1,4 @@
+import type { ConnectionReport } from '../protocol/connection.ts';
 import type { BodyInput, Reply } from '../protocol/routes.ts';
 import type { ActionInput } from './actions.ts';
 import type {
@@ -14,6 +15,8 @@ import type {
   TreeNode,
 } from './rows.ts';
 
+export type { ConnectionReport };
+
 export interface NewSource {
   /** The source to change. Its settings are replaced, if given; its secrets stay while its origin does. */
   id?: string;
@@ -23,22 +26,6 @@ export interface NewSource {
   token?: string;
   settings?: SourceSettings;
   secrets?: Partial<Record<Exclude<SecretName, 'token'>, string>>;
-}
-
-export interface Check {
-  works: 'yes' | 'no' | 'unknown';
-  detail: string;
-}
-
-export interface ConnectionReport {
-  name: string;
-  /** Such as `A2A 1.0 over JSONRPC at https://agent.example.com/a2a`. */
-  protocol: string;
-  signature: string;
-  listing: Check;
-  streaming: Check;
-  push: Check;
-  cancel: Check;
 }
 
 export type SourceTest =

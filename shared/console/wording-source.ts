@@ -1,4 +1,4 @@
-import type { Check, ConnectionReport } from './contract.ts';
+import type { Check, ConnectionReport } from '../protocol/connection.ts';
 import type { Phrase } from './wording.ts';
 import { phrase } from './wording.ts';
 

@@ -1,14 +1,31 @@
 import type { Socket } from 'node:net';
-import split from 'split2';
 import type { FromEngine, Link, ToEngine } from '../../../shared/console/contract.ts';
 import { warn } from '../errors.ts';
 import { pause } from '../waiting.ts';
 
 const RETRY_AFTER_FAILURE_MS = 2000;
+const NEWLINE = 0x0a;
+
+function linkState(state: 'up' | 'down'): Buffer {
+  return Buffer.from(JSON.stringify({ type: 'link', state } satisfies FromEngine));
+}
+
+/** Whole lines only, as bytes: decoding a large tree just to pass it on would double the cost of sending it. */
+function onLines(socket: Socket, take: (line: Buffer) => void): void {
+  const pieces: Buffer[] = [];
+  socket.on('data', (chunk: Buffer) => {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
+      take(Buffer.concat([...pieces.splice(0), chunk.subarray(start, end)]));
+      start = end + 1;
+    }
+    pieces.push(chunk.subarray(start));
+  });
+}
 
 /** A link that connects again whenever its engine goes. What is sent while it is down is dropped. */
 export class SocketLink implements Link {
-  readonly #listeners = new Set<(message: FromEngine) => void>();
+  readonly #listeners = new Set<(json: Buffer) => void>();
   readonly #closed = new AbortController();
   /** Messages sent before the first connection. */
   #early: string[] | undefined = [];
@@ -25,11 +42,15 @@ export class SocketLink implements Link {
   }
 
   onMessage(listener: (message: FromEngine) => void): () => void {
+    return this.onJson((json) => listener(JSON.parse(json.toString()) as FromEngine));
+  }
+
+  /** The same messages unparsed, for a host that only passes them on. */
+  onJson(listener: (json: Buffer) => void): () => void {
     this.#listeners.add(listener);
     const socket = this.#socket;
     queueMicrotask(() => {
-      if (socket && socket === this.#socket && this.#listeners.has(listener))
-        listener({ type: 'link', state: 'up' });
+      if (socket && socket === this.#socket && this.#listeners.has(listener)) listener(linkState('up'));
     });
     return () => void this.#listeners.delete(listener);
   }
@@ -45,7 +66,7 @@ export class SocketLink implements Link {
         const socket = await connect(signal);
         if (signal.aborted) socket.destroy();
         else await this.#use(socket);
-        if (!signal.aborted) this.#emit({ type: 'link', state: 'down' });
+        if (!signal.aborted) this.#emit(linkState('down'));
       } catch (error) {
         if (!signal.aborted) warn(error);
         await pause(RETRY_AFTER_FAILURE_MS, signal);
@@ -56,19 +77,16 @@ export class SocketLink implements Link {
   async #use(socket: Socket): Promise<void> {
     const drop = (): void => void socket.destroy();
     const closed = new Promise((resolve) => socket.on('error', drop).once('close', resolve));
-    socket
-      .pipe(split(JSON.parse))
-      .on('error', drop)
-      .on('data', (message: FromEngine) => this.#emit(message));
+    onLines(socket, (line) => this.#emit(line));
     this.#socket = socket;
     for (const line of this.#early ?? []) socket.write(line);
     this.#early = undefined;
-    this.#emit({ type: 'link', state: 'up' });
+    this.#emit(linkState('up'));
     await closed;
     this.#socket = undefined;
   }
 
-  #emit(message: FromEngine): void {
-    for (const listener of this.#listeners) listener(message);
+  #emit(json: Buffer): void {
+    for (const listener of this.#listeners) listener(json);
   }
 }
