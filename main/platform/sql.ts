@@ -48,6 +48,11 @@ export class Sql {
     return this.#use(() => this.#prepare(text).pluck().all(values) as Value[]);
   }
 
+  /** Each row as an array, which costs less than an object where there are very many. */
+  tuples<Row extends unknown[]>(text: string, ...values: unknown[]): Row[] {
+    return this.#use(() => this.#prepare(text).raw().all(values) as Row[]);
+  }
+
   /** The first column of each row, parsed as JSON. */
   documents<Value>(text: string, ...values: unknown[]): Value[] {
     return this.column(text, ...values).map((json) => JSON.parse(json) as Value);
