@@ -18,12 +18,14 @@ export interface Fact {
   evidence: string | null;
 }
 
+type Clock = (at: number) => string;
+
 export function taskWords(node: TreeNode): Phrase {
   if (node.orphan) return phrase('Orphaned', 'warn', '!');
   return node.held && !hasEnded(node.state) ? phrase('Held', 'warn', '‖') : TASK_WORDS[node.state];
 }
 
-function cancellationFact(node: TreeNode, now: number): Fact {
+function cancellationFact(node: TreeNode, clock: Clock): Fact {
   const { cancellation, cancelAttempt: attempt } = node;
   const words = CANCELLATION_WORDS[cancellation];
   if (!attempt) {
@@ -38,7 +40,7 @@ function cancellationFact(node: TreeNode, now: number): Fact {
   return {
     name: 'Cancellation',
     words: { ...words, label: words.label + tries },
-    evidence: `At ${clockTime(attempt.at, now)}${attempt.detail ? `: ${attempt.detail}` : '.'}`,
+    evidence: `At ${clock(attempt.at)}${attempt.detail ? `: ${attempt.detail}` : '.'}`,
   };
 }
 
@@ -48,26 +50,26 @@ export function credentialWords(state: CredentialState, expiresAt: number | unde
   return { ...words, label: `Usable for ${countdown(expiresAt - now)}` };
 }
 
-function credentialEvidence(row: CredentialRow, { stoppedAt }: TreeNode, now: number): string {
+function credentialEvidence(row: CredentialRow, { stoppedAt }: TreeNode, clock: Clock): string {
   const { name, state, evidence, evidenceAt, expiresAt } = row;
-  if (evidence && evidenceAt !== undefined) return `${name}, at ${clockTime(evidenceAt, now)}: ${evidence}`;
+  if (evidence && evidenceAt !== undefined) return `${name}, at ${clock(evidenceAt)}: ${evidence}`;
   if (state === 'denied' && stoppedAt !== undefined)
-    return `${name}: the gateway has refused every call since the stop at ${clockTime(stoppedAt, now)}.`;
+    return `${name}: the gateway has refused every call since the stop at ${clock(stoppedAt)}.`;
   if (state === 'expiring' && expiresAt !== undefined)
-    return `${name} cannot be revoked. It expires at ${clockTime(expiresAt, now)}.`;
+    return `${name} cannot be revoked. It expires at ${clock(expiresAt)}.`;
   return state === 'live'
     ? `${name}: its issuer has not confirmed a revocation.`
     : `${name} was issued elsewhere.`;
 }
 
-function credentialsFact(node: TreeNode, now: number): Fact {
+function credentialsFact(node: TreeNode, now: number, clock: Clock): Fact {
   const rows = (node.credentialRows ?? []).filter((row) => row.state === node.credentials);
   const lastExpiry = Math.max(0, ...rows.map((row) => row.expiresAt ?? 0));
   const last = rows.find((row) => (row.expiresAt ?? 0) === lastExpiry);
   return {
     name: 'Credentials',
     words: credentialWords(node.credentials, lastExpiry, now),
-    evidence: last ? credentialEvidence(last, node, now) : null,
+    evidence: last ? credentialEvidence(last, node, clock) : null,
   };
 }
 
@@ -75,23 +77,23 @@ export function isContradicted({ contradiction, cessation }: TreeNode): boolean 
   return contradiction !== undefined && cessation === 'unconfirmed';
 }
 
-function cessationEvidence(node: TreeNode, now: number): string {
+function cessationEvidence(node: TreeNode, clock: Clock): string {
   if (node.cessation === 'attested' && node.attestation) {
     const { by, at, reason } = node.attestation;
-    return `On the word of ${by} at ${clockTime(at, now)}, not on evidence: “${reason}”`;
+    return `On the word of ${by} at ${clock(at)}, not on evidence: “${reason}”`;
   }
   if (node.cessation === 'confirmed') {
     return node.returnedAt === undefined
       ? 'No run of it is open.'
-      : `The agent reported at ${clockTime(node.returnedAt, now)} that its work had returned.`;
+      : `The agent reported at ${clock(node.returnedAt)} that its work had returned.`;
   }
   if (node.contradiction) {
     const { by, at, reason, heardAt } = node.contradiction;
-    return `Heard from at ${clockTime(heardAt, now)}, although ${by} had attested at ${clockTime(at, now)}: “${reason}”`;
+    return `Heard from at ${clock(heardAt)}, although ${by} had attested at ${clock(at)}: “${reason}”`;
   }
   if (node.distrustedSince !== undefined)
     return (
-      `Its agent is quarantined, so its reports since ${clockTime(node.distrustedSince, now)} ` +
+      `Its agent is quarantined, so its reports since ${clock(node.distrustedSince)} ` +
       'confirm nothing. Someone must check, and attest.'
     );
   if (node.level === 'observed')
@@ -99,17 +101,18 @@ function cessationEvidence(node: TreeNode, now: number): string {
   if (node.level === 'proxied') return 'A proxy cannot see the work end. Someone must check, and attest.';
   return node.lastHeardAt === undefined
     ? 'The agent has not reported that its work has returned.'
-    : `Last heard from at ${clockTime(node.lastHeardAt, now)}. Its lease has lapsed, which does not show that it stopped.`;
+    : `Last heard from at ${clock(node.lastHeardAt)}. Its lease has lapsed, which does not show that it stopped.`;
 }
 
-export function nodeFacts(node: TreeNode, now: number): [Fact, Fact, Fact] {
+export function nodeFacts(node: TreeNode, now: number, utc = false): [Fact, Fact, Fact] {
+  const clock: Clock = (at) => clockTime(at, now, utc);
   const cessation = isContradicted(node)
     ? phrase('Contradicted', 'bad', '!')
     : CESSATION_WORDS[node.cessation];
   return [
-    cancellationFact(node, now),
-    credentialsFact(node, now),
-    { name: 'Cessation', words: cessation, evidence: cessationEvidence(node, now) },
+    cancellationFact(node, clock),
+    credentialsFact(node, now, clock),
+    { name: 'Cessation', words: cessation, evidence: cessationEvidence(node, clock) },
   ];
 }
 

@@ -35,8 +35,16 @@ export function countdown(ms: number): string {
   return `${Math.floor(seconds / 60)}:${twoDigits(seconds % 60)}`;
 }
 
-/** Local time: to the second today, and with the date on any other day. */
-export function clockTime(at: number, now: number): string {
+function utcTime(at: number, now: number): string {
+  // An agent can name a time that no date can hold.
+  const [date, time] = (new Date(at).toJSON() as string | null)?.split('T') ?? [];
+  if (!date || !time) return 'an invalid time';
+  return `${new Date(now).toJSON().startsWith(date) ? '' : `${date} `}${time.slice(0, 8)} UTC`;
+}
+
+/** To the second today, and with the date on any other day. */
+export function clockTime(at: number, now: number, utc = false): string {
+  if (utc) return utcTime(at, now);
   const date = new Date(at);
   const time = [date.getHours(), date.getMinutes(), date.getSeconds()].map(twoDigits).join(':');
   if (date.toDateString() === new Date(now).toDateString()) return time;
