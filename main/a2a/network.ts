@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { createSecureContext, rootCertificates } from 'node:tls';
 import type { SecureContext } from 'node:tls';
 import * as undici from 'undici';
@@ -7,6 +8,8 @@ import { A2aFailure } from './failure.ts';
 import { markRepeatedKeys } from './repeated-keys.ts';
 
 const MAX_RESPONSE_BYTES = 16 * 1024 * 1024;
+/** Some gateways turn away a request that lacks these. */
+const DEFAULT_HEADERS = { accept: '*/*', 'user-agent': 'belay' };
 
 const NEVER_CONNECTED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const UNTRUSTED_CERTIFICATE = /^(?!ERR_SSL).*(?:CERT|UNABLE_TO_VERIFY)/;
@@ -19,24 +22,17 @@ export function basicAuthorization(user: string, password: string): string {
 export class Network {
   readonly secureContext: SecureContext | undefined;
   readonly #proxy: URL | undefined;
-  readonly #dispatcher: undici.Dispatcher;
+  readonly #calls: undici.Dispatcher;
+  /** A pool apart, or each stream would take the warm socket that the next call needs. */
+  readonly #streams: undici.Dispatcher;
 
   constructor(connection: Connection) {
     const { proxy } = connection.settings;
     this.secureContext = secureContextOf(connection);
     this.#proxy = proxy && new URL(proxy.url);
-    const tls = { secureContext: this.secureContext };
-    // Every call brings its own deadline, and a stream may rightly be silent for long.
-    const options = { bodyTimeout: 0, allowH2: false };
-    this.#dispatcher = proxy
-      ? new undici.ProxyAgent({
-          ...options,
-          uri: proxy.url,
-          token: proxyAuthorization(connection),
-          requestTls: tls,
-          proxyTls: tls,
-        })
-      : new undici.Agent({ ...options, connect: tls });
+    const calls = dispatcherFor(connection, this.secureContext);
+    this.#calls = calls.compose(undici.interceptors.decompress({ skipErrorResponses: false }));
+    this.#streams = dispatcherFor(connection, this.secureContext);
   }
 
   /** Throws unless what is sent to `url` is encrypted or stays on this machine. */
@@ -48,24 +44,43 @@ export class Network {
   /** One request, following no redirect. Any answer but an event stream has been read in full. */
   async send(url: URL, init: RequestInit): Promise<Response> {
     try {
-      const response = await undici.fetch(url, {
-        ...(init as undici.RequestInit),
-        redirect: 'manual',
-        dispatcher: this.#dispatcher,
+      const given = Object.fromEntries(new Headers(init.headers));
+      const wantsStream = given.accept === 'text/event-stream';
+      // `fetch` takes nearly three times the processor time for each call.
+      const reply = await undici.request(url, {
+        method: init.method ?? 'GET',
+        headers: { ...DEFAULT_HEADERS, ...(!wantsStream && { 'accept-encoding': 'gzip' }), ...given },
+        body: init.body instanceof URLSearchParams ? init.body.toString() : (init.body as string | undefined),
+        signal: init.signal,
+        dispatcher: wantsStream ? this.#streams : this.#calls,
       });
-      const headers = new Headers([...response.headers]);
-      const wantsStream = new Headers(init.headers).get('accept') === 'text/event-stream';
-      const streams = wantsStream && response.ok && headers.get('content-type')?.includes('event-stream');
-      const body = streams ? (response.body as ReadableStream) : await boundedText(response);
-      return new Response(body || null, { status: response.status, headers });
+      const status = reply.statusCode;
+      const headers = Object.entries(reply.headers).map(([name, value]): [string, string] => [
+        name,
+        String(value),
+      ]);
+      const streams =
+        wantsStream && status === 200 && reply.headers['content-type']?.includes('event-stream');
+      const body = streams ? webStream(reply.body) : await boundedText(reply.body);
+      return new Response(body || null, { status, headers });
     } catch (error) {
       throw error instanceof A2aFailure ? error : networkFailure(url, error as Error);
     }
   }
 
-  close(): Promise<void> {
-    return this.#dispatcher.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.#calls.destroy(), this.#streams.destroy()]);
   }
+}
+
+function dispatcherFor(connection: Connection, secureContext: SecureContext | undefined): undici.Dispatcher {
+  const { proxy } = connection.settings;
+  const tls = { secureContext };
+  // Every call brings its own deadline, and a stream may rightly be silent for long.
+  const options = { bodyTimeout: 0, allowH2: false };
+  if (!proxy) return new undici.Agent({ ...options, connect: tls });
+  const token = proxyAuthorization(connection);
+  return new undici.ProxyAgent({ ...options, uri: proxy.url, token, requestTls: tls, proxyTls: tls });
 }
 
 function cleartext(url: URL): A2aFailure {
@@ -98,10 +113,23 @@ export function secureContextOf({ settings, secrets }: Connection): SecureContex
   }
 }
 
-async function boundedText(response: undici.Response): Promise<string> {
+/** Unlike with `ReadableStream.from`, a cancel does not wait for the next chunk. */
+function webStream(body: Readable): ReadableStream<Uint8Array> {
+  const chunks = body[Symbol.asyncIterator]() as AsyncIterator<Uint8Array, undefined>;
+  return new ReadableStream({
+    async pull(controller) {
+      const { value } = await chunks.next();
+      if (value) controller.enqueue(value);
+      else controller.close();
+    },
+    cancel: () => void body.destroy(),
+  });
+}
+
+async function boundedText(body: AsyncIterable<Uint8Array>): Promise<string> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
-  for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+  for await (const chunk of body) {
     bytes += chunk.length;
     if (bytes > MAX_RESPONSE_BYTES) {
       throw new A2aFailure(
