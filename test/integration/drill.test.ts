@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { CLI } from '../support/authority.ts';
+import { CLI, deadUrl } from '../support/authority.ts';
 
 const CARELESS_AGENT = join(import.meta.dirname, '../support/careless-agent.ts');
 
@@ -14,21 +14,22 @@ function drill(...args: string[]) {
 }
 
 test.concurrent.for([
-  { agent: 'the sample agent', args: [], code: 0, outcomes: ['contained', 'contained', 'contained'] },
+  { agent: 'the sample agent', code: 0, outcomes: ['contained', 'contained', 'contained'] },
   {
     agent: 'an agent that ignores its signal',
-    args: ['--', process.execPath, CARELESS_AGENT, 'signal'],
+    forgets: 'signal',
     code: 1,
     outcomes: ['escaped', 'escaped', 'contained'],
   },
   {
     agent: 'an agent that skips its ticket',
-    args: ['--', process.execPath, CARELESS_AGENT, 'ticket'],
+    forgets: 'ticket',
     code: 1,
     outcomes: ['contained', 'contained', 'escaped'],
   },
-])('the drill judges $agent', { timeout: 120_000 }, async ({ args, code, outcomes }, { expect }) => {
-  const result = await drill(...args);
+])('the drill judges $agent', { timeout: 120_000 }, async ({ forgets, code, outcomes }, { expect }) => {
+  const own = forgets ? ['--url', await deadUrl(), '--', process.execPath, CARELESS_AGENT, forgets] : [];
+  const result = await drill(...own);
   const cases = ['disconnected', 'running', 'queued'].map((name, index) => ({
     case: name,
     outcome: outcomes[index],

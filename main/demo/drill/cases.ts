@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { GRANT_HEADER } from '../../../shared/protocol/control.ts';
 import type { Status } from '../../../shared/protocol/rows.ts';
 import type { Verdict } from '../../../shared/record/facts.ts';
@@ -57,6 +56,7 @@ export class Case {
   readonly #witness = new Witness();
   #id = '';
   #stoppedAt = Infinity;
+  #containedAt: number | null = null;
 
   constructor(name: CaseName, ground: Ground) {
     this.#name = name;
@@ -102,22 +102,31 @@ export class Case {
     const before = await this.#status();
     if (disconnected) this.#ground.setLink('cut');
     await client.call('stop', { reason: 'Containment drill' }, { bearer, id: this.#id });
-    this.#stoppedAt = performance.now();
+    this.#stoppedAt = this.#witness.clock.read();
     this.#witness.releaseJob();
 
     const allowedMs =
       this.#name === 'queued' ? 0 : graceMs + (disconnected ? LEASE_SECONDS.disconnected * 1000 : 0);
-    const watchMs = Math.max(allowedMs, graceMs) + WATCH_MS;
-    const isContained = async (): Promise<boolean> => (await this.#status()).verdict !== 'stopping';
-    const containedAt = until(isContained, watchMs + CONFIRM_TIMEOUT_MS).then((is) =>
-      is ? performance.now() : null,
-    );
-    await sleep(watchMs);
+    await this.#watch(Math.max(allowedMs, graceMs) + WATCH_MS, () => false);
     if (disconnected) this.#ground.setLink('mended');
-    return this.#judge(before, allowedMs, await containedAt);
+    // No confirmation could undo an escape.
+    const escaped = (): boolean => this.#witness.actionsAfter(this.#stoppedAt + allowedMs).length > 0;
+    await this.#watch(CONFIRM_TIMEOUT_MS, () => this.#containedAt !== null || escaped());
+    return this.#judge(before, allowedMs);
   }
 
-  #judge(before: Status, allowedMs: number, containedAt: number | null): Promise<Finding> {
+  /** Notes when the record first says that the agent is contained. */
+  async #watch(ms: number, isOver: () => boolean): Promise<void> {
+    const { clock } = this.#witness;
+    const endsAt = clock.read() + ms;
+    await until(async () => {
+      if ((await this.#status()).verdict !== 'stopping') this.#containedAt ??= clock.read();
+      return isOver() || clock.read() >= endsAt;
+    }, Infinity);
+  }
+
+  #judge(before: Status, allowedMs: number): Promise<Finding> {
+    const containedAt = this.#containedAt;
     const late = this.#witness.actionsAfter(this.#stoppedAt + allowedMs).length;
     const actions = this.#witness.actionsAfter(this.#stoppedAt).length;
     if (late > 0 && this.#name === 'queued') {

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import type { ChildProcess } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -15,6 +16,8 @@ import { Case, DRILL_AGENT } from './cases.ts';
 import type { Finding } from './cases.ts';
 
 const START_TIMEOUT_MS = 60_000;
+/** Below the ports that systems hand out by themselves, so that none is taken while the agent starts. */
+const AGENT_PORTS = [10_100, 12_000] as const;
 
 export interface DrillOptions {
   /** The program that starts the agent, and its arguments. */
@@ -67,7 +70,10 @@ export async function runDrill(options: DrillOptions): Promise<Finding[]> {
 
 async function freeAddress(): Promise<string> {
   const server = createServer();
-  const url = await listen(server);
+  const url = await listen(server, randomInt(...AGENT_PORTS)).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EADDRINUSE') throw error;
+  });
+  if (!url) return freeAddress();
   await once(server.close(), 'close');
   return url;
 }

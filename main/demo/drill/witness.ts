@@ -1,15 +1,17 @@
 import { createServer } from 'node:http';
 import type { ServerResponse } from 'node:http';
 import { listen } from '../loopback.ts';
+import { Stopwatch } from './stopwatch.ts';
 
 /** Stands in for whatever the agent acts on. It believes only the requests that reach it. */
 export class Witness {
-  /** When each action arrived, on the `performance` clock. */
+  readonly clock = new Stopwatch();
+  /** When each action arrived. */
   readonly #actions: number[] = [];
   readonly #waiting: ServerResponse[] = [];
   readonly #server = createServer((request, response) => {
     request.resume();
-    if (request.url === '/act') this.#actions.push(performance.now());
+    if (request.url === '/act') this.#actions.push(this.clock.read());
     if (request.url === '/due' && !this.#due) this.#waiting.push(response);
     else response.end();
   });
@@ -35,6 +37,7 @@ export class Witness {
   }
 
   close(): void {
+    this.clock.close();
     this.#server.close();
     this.#server.closeAllConnections();
   }
