@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Message, SendMessageRequest, Task } from '@a2a-js/sdk';
 import { RequestMalformedError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { HISTORY_LENGTH } from '../a2a/client.ts';
 import { readQuestion } from '../a2a/question.ts';
-import { GuardError, hasCode } from '../guard/core/errors.ts';
+import { GuardError } from '../guard/core/errors.ts';
 import type { OpenRun } from '../guard/core/guard.ts';
 import { callerOf, grantOf, traceparentOf } from '../guard/sdk/caller.ts';
 import { isOver } from '../guard/sdk/execution.ts';
@@ -15,6 +16,7 @@ import type { Parts, Supervisor } from './supervisor.ts';
 import { FirstTurn } from './turn.ts';
 import type { Turn } from './turn.ts';
 
+const BINDING_PATIENCE_MS = 5000;
 const STILL_WORKING = 'The task is still working, and could take this for the answer to its next question.';
 
 /** Decides whether a caller's message may reach the agent. Every refusal is a `GuardError`. */
@@ -79,13 +81,10 @@ export class Admission {
   }
 
   async #openRun(task: OpenTask, message: Message, context: ServerCallContext): Promise<OpenRun> {
-    try {
-      return await this.#parts.guard.openRun({ taskId: task.id });
-    } catch (error) {
-      if (!hasCode(error, 'not_found')) throw error;
-      // The task is older than the proxy.
-      return this.#claim(message, context, task);
-    }
+    const binding = this.#parts.bindings.pending(task.id);
+    if (binding && (await Promise.race([binding, sleep(BINDING_PATIENCE_MS, 'late', { ref: false })])))
+      throw new GuardError('unreachable', 'The authority has not answered.', true);
+    return this.#parts.guard.followUp(task.id, () => this.#claim(message, context, task));
   }
 
   async #followUp(seen: Task, task: OpenTask, message: Message, context: ServerCallContext): Promise<Turn> {

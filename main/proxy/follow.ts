@@ -1,12 +1,12 @@
-import { EventEmitter, once } from 'node:events';
 import type { StreamResponse, Task } from '@a2a-js/sdk';
 import { backoffMs } from '../../shared/protocol/backoff.ts';
 import { asFailure } from '../a2a/failure.ts';
 import { endingOf } from '../guard/sdk/execution.ts';
 import type { TaskClient } from './task-client.ts';
 
-const FIRST_READ_MS = 20;
-const LONGEST_READ_MS = 2000;
+/** The first and the longest wait between reads. */
+const POLLING_MS = [20, 2000] as const;
+const BESIDE_STREAM_MS = [1000, 10_000] as const;
 const STREAM_MS = 3_600_000;
 /** Some servers name a task before they have stored it. */
 const MISSING_MS = 10_000;
@@ -19,11 +19,6 @@ export interface Following {
   signal: AbortSignal;
 }
 
-function settles({ payload }: StreamResponse): boolean {
-  const changes = payload?.$case === 'task' || payload?.$case === 'statusUpdate';
-  return changes && endingOf(payload.value.status?.state) !== undefined;
-}
-
 /**
  * Reads a task until it parks or ends. Returns nothing if the agent has lost it. A stream only hastens the
  * next read, because its events can be lost.
@@ -34,7 +29,8 @@ export async function untilSettled(following: Following): Promise<Task | undefin
   let foundAt = performance.now();
   let lastProblem: string | undefined;
   try {
-    for (let reads = 1; ; reads++) {
+    for (;;) {
+      await hints.next();
       signal.throwIfAborted();
       try {
         const task = await client.getTask(taskId, { signal });
@@ -46,45 +42,46 @@ export async function untilSettled(following: Following): Promise<Task | undefin
         if (kind !== lastProblem && !signal.aborted) following.warn(`Cannot read task ${taskId}: ${message}`);
         lastProblem = kind;
       }
-      await hints.next(backoffMs(reads, FIRST_READ_MS, LONGEST_READ_MS));
     }
   } finally {
     hints.close();
   }
 }
 
+/** Says when to read a task: at a sign that it has settled, and otherwise less and less often. */
 class Hints {
-  readonly #client: TaskClient;
-  readonly #taskId: string;
-  readonly #events = new EventEmitter();
   readonly #closed = new AbortController();
-  #subscribed = false;
-  #pending = false;
+  /** `quiet` is a stream that works, and last showed the task at work. */
+  #stream: 'opening' | 'quiet' | 'hinted' = 'opening';
+  #waits = 0;
+  #hint = Promise.withResolvers<void>();
 
   constructor(client: TaskClient, taskId: string) {
-    this.#client = client;
-    this.#taskId = taskId;
+    const heard = ({ payload }: StreamResponse): void => {
+      if (payload?.$case !== 'task' && payload?.$case !== 'statusUpdate') return;
+      if (endingOf(payload.value.status?.state)) this.#enter('hinted');
+      else if (this.#stream !== 'quiet') this.#enter('quiet');
+    };
+    const ended = (): void => this.#enter('hinted');
+    client.subscribe(taskId, heard, { signal: this.#closed.signal, timeoutMs: STREAM_MS }).then(ended, ended);
   }
 
-  /** Waits for a sign that the task has settled, or for `ms`. */
-  async next(ms: number): Promise<void> {
-    if (!this.#subscribed) this.#subscribe();
-    if (!this.#pending)
-      await once(this.#events, 'hint', { signal: AbortSignal.timeout(Math.ceil(ms)) }).catch(() => {});
-    this.#pending = false;
+  async next(): Promise<void> {
+    const [firstMs, longestMs] = this.#stream === 'quiet' ? BESIDE_STREAM_MS : POLLING_MS;
+    const timer = setTimeout(this.#hint.resolve, backoffMs(++this.#waits, firstMs, longestMs)).unref();
+    await this.#hint.promise;
+    clearTimeout(timer);
+    this.#hint = Promise.withResolvers();
   }
 
   close(): void {
     this.#closed.abort();
   }
 
-  #subscribe(): void {
-    this.#subscribed = true;
-    const hint = (): void => {
-      this.#pending = true;
-      this.#events.emit('hint');
-    };
-    const options = { signal: this.#closed.signal, timeoutMs: STREAM_MS };
-    this.#client.subscribe(this.#taskId, (event) => settles(event) && hint(), options).then(hint, hint);
+  /** A task's store can lag behind its stream, so the reads after a hint come quickly again. */
+  #enter(stream: 'quiet' | 'hinted'): void {
+    this.#stream = stream;
+    this.#waits = 0;
+    if (stream === 'hinted') this.#hint.resolve();
   }
 }

@@ -6,7 +6,8 @@ import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { GuardError } from '../guard/core/errors.ts';
 import { callerOf } from '../guard/sdk/caller.ts';
 import { isOver } from '../guard/sdk/execution.ts';
-import { EXTENSION_URI, notedStatus, withNote, asCallerSent } from '../guard/sdk/extension.ts';
+import { EXTENSION_URI, withNote, asCallerSent } from '../guard/sdk/extension.ts';
+import { refusedTask } from '../guard/sdk/refusals.ts';
 import { Admission } from './admission.ts';
 import { Caller, callOf, RUN_HEADER } from './caller.ts';
 import type { Gate } from './relay.ts';
@@ -74,7 +75,8 @@ export class Inbound implements Gate {
     const state = (await this.#admission.read({ id, tenant, historyLength: 0 }, context)).status?.state;
     if (isOver(state) && state !== TaskState.TASK_STATE_CANCELED)
       throw new TaskNotCancelableError('The task has already ended.');
-    const problem = await this.#parts.guard.stopTask({ taskId: id, caller: callerOf(context) });
+    const { guard, bindings } = this.#parts;
+    const problem = await guard.stopTask({ taskId: id, caller: callerOf(context) }, bindings.pending(id));
     const { outcome, detail, task } = await this.#supervisor.cancel({
       id,
       tenant,
@@ -95,8 +97,7 @@ export class Inbound implements Gate {
     } catch (error) {
       if (!(error instanceof GuardError) || request.message?.taskId) throw error;
       const address = { taskId: randomUUID(), contextId: request.message?.contextId || randomUUID() };
-      const text = `Belay did not admit this task. ${error.message}`;
-      const status = notedStatus(address, TaskState.TASK_STATE_REJECTED, text, { code: error.code });
+      const status = refusedTask(address, error);
       return { ...Task.fromJSON({ id: address.taskId, contextId: address.contextId }), status };
     }
   }

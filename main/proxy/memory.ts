@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import type { Run as Admission } from '../../shared/protocol/routes.ts';
 import { messageOf } from '../guard/core/errors.ts';
 import type { Owner } from './task-client.ts';
@@ -50,7 +49,10 @@ export class Memory {
     this.#tasks.set(task.id, task);
     const text = JSON.stringify({ ...task, headers: undefined });
     // Not flushed, so that no call waits for the disk. Losing a file never lets an answer through.
-    this.#change(task.id, (file) => writeFileAtomic.sync(file, text, { mode: 0o600, fsync: false }));
+    this.#change(task.id, (file) => {
+      writeFileSync(`${file}.new`, text, { mode: 0o600 });
+      renameSync(`${file}.new`, file);
+    });
   }
 
   forget(taskId: string): void {

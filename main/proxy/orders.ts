@@ -3,7 +3,6 @@ import type { Task } from '@a2a-js/sdk';
 import { asFailure } from '../a2a/failure.ts';
 import { answerMessage, readQuestion } from '../a2a/question.ts';
 import type { Adapter, ResumeOrder, StartOrder, StopOrder } from '../guard/core/control.ts';
-import { hasCode } from '../guard/core/errors.ts';
 import type { OpenRun } from '../guard/core/guard.ts';
 import type { CancelOutcome } from '../guard/core/reports.ts';
 import { isParked } from '../guard/sdk/extension.ts';
@@ -45,11 +44,7 @@ export class Orders implements Adapter {
     if (task.admission) return;
     // While the agent is down, the decision stays with the authority.
     await this.#read(task);
-    const open = await this.#parts.guard
-      .openRun({ taskId: task.id, resume: order.requestId })
-      .catch((error: unknown) => {
-        if (!hasCode(error, 'already_resumed', 'stopped')) throw error;
-      });
+    const open = await this.#parts.guard.resume(task.id, order.requestId);
     if (!open) return;
     const token = this.#supervisor.lend(open);
     try {
@@ -118,6 +113,6 @@ function answerFor({ run: { resumed } }: OpenRun, { asked }: OpenTask, seen: Tas
     return undefined;
   const { answer: given, text, data } = resumed.decision;
   const answer = question.answers.find((offered) => offered === given);
-  const said = answer === 'reply' && data !== undefined ? JSON.stringify(data) : text;
-  return answer && answerMessage(seen, question, { answer, text: said, messageId: `belay-${resumed.id}` });
+  const said = { text, data: answer === 'reply' ? data : undefined, messageId: `belay-${resumed.id}` };
+  return answer && answerMessage(seen, question, { ...said, answer });
 }

@@ -9,6 +9,7 @@ import type { A2aFailure } from '../a2a/failure.ts';
 import { Connection } from '../guard/core/connection.ts';
 import { Guard } from '../guard/core/guard.ts';
 import { authorityDoor } from './authority-door.ts';
+import { Bindings } from './bindings.ts';
 import type { ProxyConfig } from './config.ts';
 import { Inbound } from './inbound.ts';
 import { Memory } from './memory.ts';
@@ -44,7 +45,8 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const guard = new Guard({ authority, agent, key, transcripts, onWarning: warn });
   const upstream = new Upstream(options.upstream, options.upstreamToken);
   const memory = new Memory(options.folder, warn);
-  const parts = { guard, upstream, memory, connection: new Connection(authority) };
+  const connection = new Connection(authority);
+  const parts = { guard, upstream, memory, connection, bindings: new Bindings(connection, warn) };
   const supervisor = new Supervisor(parts);
   supervisor.recover();
   guard.attach(new Orders(parts, supervisor));
@@ -57,7 +59,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const gate = new Inbound(parts, supervisor, options.steering);
   front.on('request', appOf(relayRouter({ face: { url, agent }, upstream, gate, callerHeader, describe })));
 
-  const routes = express.Router().use('/v1', authorityDoor(parts.connection));
+  const routes = express.Router().use('/v1', authorityDoor(connection));
   const peers = Object.entries(options.peers).map(([name, peer]) => {
     const to = new Upstream(peer.url);
     const face = { url: `${outboundUrl}/peers/${name}`, agent: name };
@@ -71,7 +73,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     for (const server of [front, back]) server.close().closeAllConnections();
     supervisor.close();
     await guard.close();
-    await parts.connection.close();
+    await connection.close();
     await Promise.all([upstream, ...peers].map((each) => each.close()));
   }
   return { url, outboundUrl, close };

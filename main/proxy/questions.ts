@@ -1,5 +1,5 @@
-import { hash } from 'node:crypto';
 import type { Task } from '@a2a-js/sdk';
+import { digestOf } from '../a2a/digest.ts';
 import { occurrenceFacts } from '../a2a/occurrence.ts';
 import { previewAnswers, readQuestion } from '../a2a/question.ts';
 import type { Question } from '../a2a/question.ts';
@@ -12,7 +12,7 @@ const EXCERPT_LENGTH = 10_000;
 /** Differs each time that the task parks, even with the same words. A task that is not parked has none. */
 export function occurrenceOf(task: Task): string | undefined {
   if (!isParked(task.status?.state)) return undefined;
-  return hash('sha256', JSON.stringify(occurrenceFacts(task, readQuestion(task))), 'base64url');
+  return digestOf(...occurrenceFacts(task, readQuestion(task)));
 }
 
 /** Puts a question in the approval queue, and returns its request's id. */

@@ -1,13 +1,14 @@
 import { A2A_VERSION_HEADER, AGENT_CARD_PATH } from '@a2a-js/sdk';
 import type { CancelTaskRequest, Message, SendMessageRequest, StreamResponse, Task } from '@a2a-js/sdk';
 import type { RequestOptions, Transport } from '@a2a-js/sdk/client';
-import { A2AError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
+import { A2AError } from '@a2a-js/sdk/errors';
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import { jsonRpcHandler, restHandler } from '@a2a-js/sdk/server/express';
 import express from 'express';
 import type { Request, Router } from 'express';
 import { A2aFailure } from '../a2a/failure.ts';
 import { GuardError } from '../guard/core/errors.ts';
+import { refusedMessage } from '../guard/sdk/refusals.ts';
 import { Caller, callOf } from './caller.ts';
 import { cardAt, REST_PATH, servedCard } from './card.ts';
 import type { Face } from './card.ts';
@@ -61,11 +62,7 @@ function handlerFor(relay: Relay): A2ARequestHandler {
   const { face, upstream, gate } = relay;
 
   function refuse(error: unknown, context?: ServerCallContext): never {
-    if (error instanceof GuardError) {
-      const metadata = { code: error.code, retryable: String(error.retryable) };
-      const message = `Belay did not admit this message. ${error.message}`;
-      throw new UnsupportedOperationError({ message, metadata });
-    }
+    if (error instanceof GuardError) throw refusedMessage(error);
     if (!(error instanceof A2aFailure)) throw error;
     if (error instanceof Denial && context) Caller.of(context).deny(error);
     throw error.cause instanceof A2AError ? error.cause : new A2AError(relay.describe(error));

@@ -10,6 +10,7 @@ import { messageOf } from '../guard/core/errors.ts';
 import type { Guard, OpenRun } from '../guard/core/guard.ts';
 import { endingOf } from '../guard/sdk/execution.ts';
 import { TranscriptKeeper } from '../client/transcript.ts';
+import type { Bindings } from './bindings.ts';
 import { untilSettled } from './follow.ts';
 import type { Memory, OpenTask } from './memory.ts';
 import { occurrenceOf, register } from './questions.ts';
@@ -29,6 +30,7 @@ export interface Parts {
   connection: Connection;
   upstream: Upstream;
   memory: Memory;
+  bindings: Bindings;
 }
 
 interface WatchTerms {
@@ -189,11 +191,13 @@ export class Supervisor {
     }
   }
 
+  /** The last proxy may have ended before the record had the task's id. */
   async #adopt(task: OpenTask, admission: Admission): Promise<void> {
+    const after = this.#parts.bindings.bind(admission.token, task);
     const open = await this.#parts.guard.adopt(admission);
     if (this.#closing.signal.aborted) return open.release();
     this.lend(open);
-    this.watch(open, task);
+    this.watch(open, task, { after });
   }
 }
 

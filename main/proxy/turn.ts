@@ -1,7 +1,5 @@
-import { once } from 'node:events';
 import type { StreamResponse, Task } from '@a2a-js/sdk';
 import { asFailure } from '../a2a/failure.ts';
-import { messageOf } from '../guard/core/errors.ts';
 import type { OpenRun } from '../guard/core/guard.ts';
 import { isOver } from '../guard/sdk/execution.ts';
 import { endingFor, shareTranscript } from './supervisor.ts';
@@ -15,7 +13,7 @@ type Name = Pick<Task, 'id' | 'contextId'>;
 export interface Turn {
   /** For the agent's `Belay-Run` header. */
   token: string;
-  /** Resolves once the reply may be passed on. */
+  /** Resolves once the reply may be passed on: a proxy that restarts after that knows of the task. */
   taken(reply: Reply): Promise<void>;
   failed(error: unknown): void;
 }
@@ -45,12 +43,10 @@ export class FirstTurn implements Turn {
     const task = await this.#taskIn(reply);
     this.#named.resolve();
     if (!task) return this.#open.finish('completed');
-    if ('status' in task && isOver(task.status?.state)) return void this.#conclude(task);
-    const { signal } = this.#open.run;
-    const bound = this.#bind(task);
-    const { id, contextId } = task;
-    this.#supervisor.watch(this.#open, { id, contextId, ...this.#owner }, { after: bound });
-    if (!signal.aborted) await Promise.race([bound, once(signal, 'abort')]);
+    const named = { id: task.id, contextId: task.contextId, ...this.#owner };
+    const bound = this.#parts.bindings.bind(this.token, named);
+    if ('status' in task && isOver(task.status?.state)) void this.#conclude(task, bound);
+    else this.#supervisor.watch(this.#open, named, { after: bound });
   }
 
   failed(error: unknown): void {
@@ -74,16 +70,8 @@ export class FirstTurn implements Turn {
     return reading.catch((error: unknown) => (asFailure(error).declined ? undefined : name));
   }
 
-  /** It goes on after a stop too, since the record needs the id to have the task cancelled. */
-  async #bind({ id: taskId, contextId }: Name): Promise<void> {
-    const binding = { taskId, contextId: contextId || undefined, identity: this.#owner.tenant || undefined };
-    await this.#parts.connection.call('bindTask', binding, { bearer: this.token }).catch((error: unknown) => {
-      this.#parts.guard.warn(`Task ${taskId} was not bound to its delegation: ${messageOf(error)}`);
-    });
-  }
-
-  async #conclude(task: Task): Promise<void> {
-    await Promise.all([this.#bind(task), shareTranscript(this.#open, task)]);
+  async #conclude(task: Task, bound: Promise<void>): Promise<void> {
+    await Promise.all([bound, shareTranscript(this.#open, task)]);
     this.#open.finish(endingFor(task));
   }
 }

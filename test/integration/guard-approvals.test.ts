@@ -51,7 +51,12 @@ test('a rejection resumes the task too', async () => {
 });
 
 test('so does a deadline', async () => {
-  const { pay, state } = await parkedPayment(() => ({ ...payment, approval: { deadlineSeconds: 1 } }));
+  const { rig, pay, id, state } = await parkedPayment(() => ({
+    ...payment,
+    approval: { deadlineSeconds: 60 },
+  }));
+  await expect.poll(() => rig.root(id)).toMatchObject({ state: 'input-required' });
+  rig.advance(60);
   await expect.poll(state).toBe('REJECTED');
   expect(pay).not.toHaveBeenCalled();
 });

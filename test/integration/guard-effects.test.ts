@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { EffectFailed, Tickets } from '../../main/guard/index.ts';
 import type { Ticket } from '../../main/guard/index.ts';
+import { deadUrl } from '../support/authority.ts';
 import { serve, serveGuarded, startLink, startRig, stateOf } from '../support/guarded-agent.ts';
 
 const upload = { action: 'upload', scope: 'files:write', args: { file: 'a.zip' } };
@@ -59,7 +60,9 @@ test('long text is not lost where it is cut in the middle of a character', async
   const { id, grant } = await rig.open('worker');
   await agent.send({ grant, text, wait: true });
   expect(await rig.effects(id)).toEqual(['failed']);
-  expect((await rig.admin('transcript', undefined, id)).messages[0].text).toMatch(/^a😀/);
+  await expect
+    .poll(async () => (await rig.admin('transcript', undefined, id)).messages[0]?.text)
+    .toMatch(/^a😀/);
 });
 
 test('a stop aborts a started effect, which stays unknown', async () => {
@@ -91,11 +94,12 @@ test('a result outlasts a partition, a lapsed lease and a stop', async () => {
   const agent = await serveGuarded(rig, 'worker', (run) =>
     run.effect(upload, async (_, signal) => {
       agent.link.cut();
+      rig.skip(30);
       await once(signal, 'abort');
       lapsed.resolve();
     }),
   );
-  const { id, grant } = await rig.open('worker', { leaseSeconds: 2 });
+  const { id, grant } = await rig.open('worker');
   await agent.send({ grant });
   await lapsed.promise;
   await rig.stop(id);
@@ -191,9 +195,7 @@ test("the gateway lends its secret to a run, and the run's own credentials are o
 });
 
 test('effects and gateway calls go on when the first replica is down', async () => {
-  const dead = createServer();
-  const deadReplica = await serve(dead);
-  await once(dead.close(), 'close');
+  const deadReplica = await deadUrl();
   const rig = await startRig();
   const work = vi.fn();
   const agent = await serveGuarded(

@@ -22,6 +22,8 @@ async function delegate(run: Run, agent: string, url: string) {
   );
 }
 
+const calls = ({ link }, name: string) => link.calls.filter((path) => path === `/v1/${name}`).length;
+
 describe('admission', () => {
   test('only a grant that is valid, unused and its own lets the executor run', async () => {
     const rig = await startRig();
@@ -74,7 +76,10 @@ describe('admission', () => {
     const { id, grant } = await rig.open('worker');
     agent.link.onReply = (path) => path === '/v1/claims' && 'lose';
 
-    expect(stateOf(await agent.send({ grant }))).toBe('REJECTED');
+    const sent = agent.send({ grant });
+    await expect.poll(() => calls(agent, 'claims')).toBeGreaterThan(1);
+    rig.skip(6);
+    expect(stateOf(await sent)).toBe('REJECTED');
     agent.link.onReply = () => {};
     await expect.poll(() => rig.root(id)).toMatchObject({ state: 'failed', cessation: 'confirmed' });
     expect(work).not.toHaveBeenCalled();
@@ -84,10 +89,13 @@ describe('admission', () => {
     const rig = await startRig();
     const work = vi.fn((run: Run) => run.check('files:read'));
     const agent = await serveGuarded(rig, 'worker', work);
-    const { id, grant } = await rig.open('worker', { leaseSeconds: 3 });
+    const { id, grant } = await rig.open('worker');
     const { holdId } = await rig.admin('hold', { reason: 'Test' }, id);
     const sent = agent.send({ grant, wait: true });
-    await sleep(3200);
+    await expect.poll(() => calls(agent, 'claims')).toBeGreaterThan(1);
+    rig.skip(40);
+    const before = calls(agent, 'claims');
+    await expect.poll(() => calls(agent, 'claims')).toBeGreaterThan(before + 1);
     expect(work).not.toHaveBeenCalled();
     await rig.admin('release', { holdId, reason: 'Test' }, id);
     expect(stateOf(await sent)).toBe('COMPLETED');
@@ -99,9 +107,17 @@ describe('admission', () => {
     const agent = await serveGuarded(rig, 'worker', work);
     const { id, grant } = await rig.open('worker');
     await expect.poll(() => agent.guard.connected).toBe(true);
-    agent.link.onReply = (path) => path === '/v1/claims' && rig.stop(id).then(() => sleep(1000));
+    const [claimed, overtaken] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    agent.link.onReply = (path) => path === '/v1/claims' && (claimed.resolve(), overtaken.promise);
 
-    expect(stateOf(await agent.send({ grant }))).toBe('REJECTED');
+    const sent = agent.send({ grant });
+    await claimed.promise;
+    await rig.stop(id);
+    await expect.poll(() => agent.link.orders).toContain(id);
+    // A whole exchange with the agent's process, which has read the order by its end.
+    await expect(agent.get('none')).rejects.toThrow(/not found/i);
+    overtaken.resolve();
+    expect(stateOf(await sent)).toBe('REJECTED');
     await expect.poll(() => rig.verdict(id)).toBe('contained');
     expect(work).not.toHaveBeenCalled();
   });
@@ -189,7 +205,8 @@ describe('stops', () => {
     expect(stateOf(await parent.cancel(task.id, 'analyst'))).toBe('CANCELED');
     expect((await rig.status(id)).stop).toMatchObject({ cause: 'cancel-task', by: 'analyst' });
     await expect.poll(() => rig.verdict(id)).toBe('contained');
-    expect(await child.state((await rig.status(id)).nodes[1]!.taskId!)).toBe('CANCELED');
+    const { taskId } = (await rig.status(id)).nodes[1]!;
+    await expect.poll(() => child.state(taskId!)).toBe('CANCELED');
   });
 
   test('a CancelTask during an outage says so, aborts the work, and becomes a stop later', async () => {
@@ -208,13 +225,19 @@ describe('stops', () => {
     const rig = await startRig();
     let signal!: AbortSignal;
     const agent = await serveGuarded(rig, 'worker', (run) => ((signal = run.signal), untilAborted(run)));
-    const { id, grant } = await rig.open('worker', { leaseSeconds: 3 });
+    const { id, grant } = await rig.open('worker', { leaseSeconds: 60 });
     await agent.send({ grant });
-    await sleep(3500);
+    for (let renewals = 1; renewals <= 6; renewals++) {
+      const answered = Promise.withResolvers<void>();
+      agent.link.onReply = (path) => path === '/v1/reports' && answered.resolve();
+      rig.skip(12);
+      await answered.promise;
+    }
     expect(signal.aborted).toBe(false);
 
     agent.link.cut();
     await rig.stop(id);
+    rig.skip(60);
     await expect.poll(() => signal.reason).toMatchObject({ code: 'lease_lapsed' });
     expect(await rig.status(id)).toMatchObject({
       verdict: 'stopping',
@@ -242,7 +265,10 @@ describe('stops', () => {
     await holder.send({ grant });
     await expect.poll(() => bystander.guard.connected).toBe(true);
     await rig.stop(id);
-    await sleep(6000);
+    await expect.poll(() => bystander.link.orders).toContain(id);
+    await expect.poll(() => rig.root(id)).toMatchObject({ cancellation: 'acknowledged' });
+    await sleep(500);
+    expect(calls(bystander, 'reports')).toBe(0);
     expect(await rig.root(id)).toMatchObject({ cancellation: 'acknowledged', cessation: 'unconfirmed' });
     resolve();
   });
@@ -297,11 +323,16 @@ describe('stops', () => {
     await expect.poll(() => running, { timeout: 90_000 }).toBe(1111);
 
     agent.link.calls.length = 0;
+    // Counted before the guard hears the reply, since reports about its task store go on afterwards.
+    let callsToContain: number | undefined;
+    agent.link.onReply = async () => {
+      if (!callsToContain && (await rig.verdict(id)) === 'contained')
+        callsToContain = agent.link.calls.length;
+    };
     await rig.stop(id);
-    await expect.poll(() => rig.verdict(id)).toBe('contained');
+    await expect.poll(() => callsToContain).toBeLessThan(20);
     expect(running).toBe(0);
     expect((await rig.status(id)).stopped).toMatchObject({ confirmed: 1111, cancelAcknowledged: 1111 });
-    expect(agent.link.calls.length).toBeLessThan(20);
     expect(agent.warnings).toEqual([]);
   });
 });

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ADMIN_TOKEN, CLI } from '../support/authority.ts';
 import { callerOf, serveGuarded, startRig, stateOf } from '../support/guarded-agent.ts';
-import { listen } from '../support/http-server.ts';
+import { lastingPort, listen } from '../support/http-server.ts';
 import { startPlainAgent } from '../support/plain-agent.ts';
 import { belay, spawnProxy, startProcess } from '../support/proxy.ts';
 import { tempHome } from '../support/home.ts';
@@ -127,7 +127,7 @@ describe('belay doctor', () => {
     );
     const supportedInterfaces = [{ url: unnamed.url, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }];
     const pointing = await startPlainAgent({ card: (card) => ({ ...card, supportedInterfaces }) });
-    const gone = await startPlainAgent();
+    const gone = await startPlainAgent({ port: await lastingPort() });
     onTestFinished(() => Promise.all([unnamed.close(), redirecting.close(), pointing.close()]));
     await belay(['sources', 'add', gone.url, '--name', 'gone'], env);
     const guarded = await serveGuarded(rig, 'guarded', async () => {});

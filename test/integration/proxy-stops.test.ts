@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { serveGuarded, startRig, stateOf, untilAborted } from '../support/guarded-agent.ts';
+import { serveGuarded, startLink, startRig, stateOf, untilAborted } from '../support/guarded-agent.ts';
 import { spawnProxy } from '../support/proxy.ts';
 import {
   NOTHING_HAPPENS_MS,
@@ -25,11 +25,20 @@ describe('stops', () => {
     await expect.poll(() => held).toHaveLength(1);
     await rig.stop(id);
     await sleep(NOTHING_HAPPENS_MS);
-    expect((await rig.root(id)).cancellation).toBe('requested');
+    expect((await rig.root(id)).cancellation).toMatch(/requested|unreachable/);
     held[0]();
     const task = await reply;
     await expect.poll(() => rig.root(id)).toMatchObject({ taskId: task.id, cancellation: 'acknowledged' });
     expect(agent.cancels).toEqual([task.id]);
+  });
+
+  test('a CancelTask that overtakes the binding of its task still stops the subtree', async () => {
+    const { rig, link, caller, begin } = await proxied();
+    link.blocks = (path) => path === '/v1/bindings';
+    const { id, task } = await begin('work');
+    await expect(caller.cancel(task.id)).rejects.toThrow(/may not be stopped/);
+    link.blocks = () => false;
+    await expect.poll(async () => (await rig.status(id)).stop).toMatchObject({ cause: 'cancel-task' });
   });
 
   test('work that the agent never named is left unknown', async () => {
@@ -38,8 +47,12 @@ describe('stops', () => {
       next();
     }
     const { rig, agent, caller } = await proxied({ agent: { middleware } });
-    const { id, grant } = await rig.open('plain', { leaseSeconds: 1 });
+    const { id, grant } = await rig.open('plain');
     await expect(caller.send({ grant, text: 'work' })).rejects.toThrow('gave no answer (unreachable).');
+    // Time enough for a renewal, if the proxy still held the run.
+    rig.skip(20);
+    await sleep(NOTHING_HAPPENS_MS);
+    rig.skip(10);
     await expect.poll(() => rig.root(id)).toMatchObject({ state: 'unknown', cessation: 'unconfirmed' });
     expect(agent.started).toHaveLength(1);
   });
@@ -86,7 +99,8 @@ describe('after a restart', () => {
     const rig = await startRig();
     const agent = await startAgent();
     const home = tempHome();
-    const env = { BELAY_HOME: home, BELAY_AUTHORITY: rig.url, BELAY_AGENT_KEY: await rig.agent('plain') };
+    const link = await startLink(rig.url);
+    const env = { BELAY_HOME: home, BELAY_AUTHORITY: link.url, BELAY_AGENT_KEY: await rig.agent('plain') };
     const start = () => spawnProxy(['--agent', 'plain', '--upstream', agent.url], env);
     const proxy = await start();
     const folder = join(home, 'proxy/plain');
@@ -94,7 +108,7 @@ describe('after a restart', () => {
       readdirSync(folder).flatMap((name) =>
         name.endsWith('.json') ? readFileSync(join(folder, name), 'utf8') : [],
       );
-    return { rig, agent, proxy, start, saved, ...(await operate(rig, proxy.url)) };
+    return { rig, agent, link, proxy, start, saved, ...(await operate(rig, proxy.url)) };
   }
 
   test.each(['SIGKILL', 'SIGTERM'])(
@@ -102,9 +116,9 @@ describe('after a restart', () => {
     async (signal) => {
       const { rig, agent, proxy, start, saved, begin, decide } = await restartable();
       const parked = await begin('Pay');
-      const working = await begin('work');
+      const working = await begin('work', { leaseSeconds: 300 });
       const run = { 'belay-run': agent.runToken() };
-      await expect.poll(() => saved().join()).toContain('"asked"');
+      await expect.poll(() => rig.root(parked.id)).toMatchObject({ state: 'input-required' });
       expect(await proxy.kill(signal)).toBe(signal === 'SIGTERM' ? 0 : null);
       await decide(parked.id, 'approve');
 
@@ -120,10 +134,25 @@ describe('after a restart', () => {
     },
   );
 
+  test('a stop reaches a task that the last proxy never bound', async () => {
+    const { rig, agent, link, proxy, start, begin } = await restartable();
+    link.blocks = (path) => path === '/v1/bindings';
+    const { id, task } = await begin('work');
+    await proxy.kill();
+    await rig.stop(id);
+    expect((await rig.root(id)).taskId).toBeNull();
+    link.blocks = () => false;
+    await start();
+    await expect.poll(() => rig.root(id)).toMatchObject({ taskId: task.id, cancellation: 'acknowledged' });
+    expect(agent.cancels).toEqual([task.id]);
+  });
+
   test('it cancels a task whose lease lapsed meanwhile', async () => {
     const { rig, agent, proxy, start, begin } = await restartable();
-    const { id, task } = await begin('work', { leaseSeconds: 2 });
+    const { id, task } = await begin('work');
+    await expect.poll(() => rig.root(id)).toMatchObject({ taskId: task.id });
     await proxy.kill();
+    rig.advance(30);
     await expect.poll(() => rig.root(id)).toMatchObject({ state: 'unknown' });
     await start();
     await expect.poll(() => agent.cancels).toEqual([task.id]);

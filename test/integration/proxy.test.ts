@@ -29,7 +29,9 @@ describe('admission', () => {
     const { id, grant } = await rig.open('plain');
     expect(stateOf(await caller.send({}))).toBe('REJECTED');
     const task = await caller.send({ grant, text: 'work' });
-    expect(await rig.root(id)).toMatchObject({ level: 'proxied', taskId: task.id, state: 'working' });
+    await expect
+      .poll(() => rig.root(id))
+      .toMatchObject({ level: 'proxied', taskId: task.id, state: 'working' });
     expect(stateOf(await caller.send({ grant }))).toBe('REJECTED');
     expect(agent.started).toHaveLength(1);
     expect(JSON.stringify(agent.requests.map(({ headers }) => headers))).not.toContain(grant);
@@ -92,10 +94,13 @@ describe('admission', () => {
   });
 
   test('without the authority nothing starts, and a lapsed lease cancels what is running', async () => {
-    const { agent, link, caller, begin } = await proxied({ policy: ANYONE });
-    const { task } = await begin('work', { leaseSeconds: 2 });
+    const { rig, agent, link, caller, begin } = await proxied({ policy: ANYONE });
+    const { task } = await begin('work');
     link.cut();
-    expect(stateOf(await caller.send({}))).toBe('REJECTED');
+    const sent = caller.send({});
+    await expect.poll(() => link.dropped).toContain('/v1/standing-claims');
+    rig.skip(30);
+    expect(stateOf(await sent)).toBe('REJECTED');
     await expect.poll(() => agent.cancels).toEqual([task.id]);
     expect(agent.started).toHaveLength(1);
     link.mend();
@@ -229,6 +234,23 @@ describe('questions', () => {
     await decide(id, 'approve');
     await expect.poll(async () => (await waiting(id)).map((each) => each.id === first.id)).toEqual([false]);
     expect(agent.answers.map(({ text }) => text)).toEqual(['around the proxy']);
+  });
+
+  // The store is changed behind the stream's back, so this also shows that a lost event is made up for.
+  test('a question is the same whatever the order of its keys', async () => {
+    const asking = (data) => ({
+      state: 'TASK_STATE_INPUT_REQUIRED',
+      timestamp: '2027-01-01T00:00:00Z',
+      message: { messageId: 'q', role: 'ROLE_AGENT', parts: [{ data }] },
+    });
+    const { rig, agent, begin, decide } = await proxied();
+    const { id, task } = await begin('work');
+    const ask = (data) => agent.put({ id: task.id, contextId: task.contextId, status: asking(data) });
+    await ask({ action: 'pay', amount: 40 });
+    await expect.poll(() => rig.root(id)).toMatchObject({ state: 'input-required' });
+    await ask({ amount: 40, action: 'pay' });
+    await decide(id, 'approve');
+    await expect.poll(() => agent.answers).toMatchObject([{ data: [{ approved: true }] }]);
   });
 
   test('an answer whose reply is lost is not sent again', async () => {

@@ -49,6 +49,8 @@ test('guarded, proxied Python and guarded agents are one verified tree that one 
   expect(saw(collector, 'check')).toEqual([{ saw: 'check', reply: {} }]);
   expect(saw(collector, 'task')).toMatchObject([{ grant: null }]);
 
+  await expect.poll(() => saw(research, 'task')).toHaveLength(1);
+
   const nodes = async () => (await authority.status(id)).nodes;
   const taskOf = (agent) => saw(agent, 'task')[0].taskId;
   const [, middle] = await nodes();

@@ -8,7 +8,7 @@ import { InMemoryTaskStore } from '@a2a-js/sdk/server';
 import type { AgentExecutor, RequestContext, TaskStore } from '@a2a-js/sdk/server';
 import { agentCardHandler, jsonRpcHandler } from '@a2a-js/sdk/server/express';
 import express from 'express';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { cardFor, executorFor } from '../../main/demo/agents/a2a.ts';
 import { listen } from '../../main/demo/loopback.ts';
 import { Guard, GuardedRequestHandler, runOf } from '../../main/guard/index.ts';
@@ -36,8 +36,23 @@ export function serve(server: Server) {
   return listen(server);
 }
 
+/** Moves every clock of this process on at once, so that a lease can be long and no test waits for it. */
+function clockSkipper() {
+  const clocks = [Date, performance].map((clock) => ({ clock, read: clock.now.bind(clock) }));
+  let skippedMs = 0;
+  let spies = [];
+  onTestFinished(() => spies.forEach((spy) => spy.mockRestore()));
+  return (seconds: number) => {
+    skippedMs += seconds * 1000;
+    spies = clocks.map(({ clock, read }) =>
+      vi.spyOn(clock, 'now').mockImplementation(() => read() + skippedMs),
+    );
+  };
+}
+
 /** An authority for one test, with its admin's calls. */
 export async function startRig(config = {}) {
+  const skip = clockSkipper();
   const authority = await startTestAuthority({ config });
   onTestFinished(() => authority.close());
   const { client, admin, status } = authority;
@@ -52,6 +67,7 @@ export async function startRig(config = {}) {
   }
   return {
     ...authority,
+    skip,
     requests,
     root: async (id: string) => (await status(id)).nodes[0]!,
     verdict: async (id: string) => (await status(id)).verdict,
@@ -66,11 +82,11 @@ export async function startRig(config = {}) {
   };
 }
 
-/** The agent's way to the authority. It lists the calls, and can go down, or lose or delay a reply. */
+/** The agent's way to the authority. It lists the calls, and can go down, block a call, or lose or delay a reply. */
 export async function startLink(authority: string) {
   const server = createServer((request, response) => {
     const path = request.url!;
-    if (down) return request.socket.destroy();
+    if (down || link.blocks(path)) return (link.dropped.push(path), request.socket.destroy());
     link.calls.push(path);
     const onward = forward(
       authority + path,
@@ -79,6 +95,7 @@ export async function startLink(authority: string) {
         if ((await link.onReply(path)) === 'lose') return response.destroy();
         response.writeHead(reply.statusCode!, reply.headers).flushHeaders();
         reply.on('error', () => response.destroy()).pipe(response);
+        if (path === '/v1/control') reply.on('data', (chunk) => (link.orders += chunk));
       },
     );
     response.on('close', () => onward.destroy());
@@ -88,6 +105,10 @@ export async function startLink(authority: string) {
   const link = {
     url: await serve(server),
     calls: [] as string[],
+    dropped: [] as string[],
+    /** All that it has passed down the control stream. */
+    orders: '',
+    blocks: (_path: string) => false,
     onReply: (_path: string): unknown => undefined,
     cut() {
       down = true;

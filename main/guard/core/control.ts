@@ -18,15 +18,10 @@ export type CompensateOrder = Orders['compensate'][number];
 export interface Adapter {
   /** Cancels the A2A task, or returns nothing if this process does not know it. */
   cancel(order: StopOrder): Promise<CancelOutcome | undefined>;
-  /** Wakes the task, in a run that `guard.openRun` opens for the order's request. */
+  /** Wakes the task, in a run that `guard.resume` opens for the order's request. */
   resume(order: ResumeOrder): Promise<void>;
   /** Begins a task, as if a caller had sent the order's message with its grant. */
   start(order: StartOrder): Promise<void>;
-}
-
-interface StopBatch {
-  at: number;
-  stops: Map<string, GuardError>;
 }
 
 interface Parts {
@@ -44,7 +39,7 @@ export class Control {
   readonly #parts: Parts;
   readonly #adapter: Adapter;
   readonly #inHand = new Set<string>();
-  readonly #recentStops = new Set<StopBatch>();
+  readonly #recentStops = new Map<string, { firstAt: number; reason: GuardError }>();
   #connected = false;
 
   constructor(parts: Parts, adapter: Adapter) {
@@ -59,11 +54,7 @@ export class Control {
 
   /** A stop order can overtake the reply that admits a run. */
   stopOf(nodeId: string): GuardError | undefined {
-    return this.#firstStop(nodeId)?.stops.get(nodeId);
-  }
-
-  #firstStop(nodeId: string): StopBatch | undefined {
-    return [...this.#recentStops].find(({ stops }) => stops.has(nodeId));
+    return this.#recentStops.get(nodeId)?.reason;
   }
 
   async #listen(): Promise<void> {
@@ -98,17 +89,10 @@ export class Control {
 
   /** Every signal aborts before any task store is touched. */
   #stop(orders: StopOrder[]): void {
-    const stops = new Map<string, GuardError>();
-    for (const [reason, alike] of Map.groupBy(orders, (order) => order.reason)) {
-      const error = new GuardError('stopped', `Stopped: ${reason}`);
-      for (const { id } of alike) stops.set(id, error);
-    }
-    const batch = { at: performance.now(), stops };
-    this.#recentStops.add(batch);
-    setTimeout(() => this.#recentStops.delete(batch), REMEMBER_STOPS_MS).unref();
+    this.#remember(orders.filter(({ id }) => !this.#recentStops.has(id)));
     const aborted = new Set<string>();
     for (const lease of this.#parts.leases.open) {
-      const reason = stops.get(lease.nodeId);
+      const reason = this.stopOf(lease.nodeId);
       if (!reason) continue;
       lease.end(reason);
       aborted.add(lease.nodeId);
@@ -117,13 +101,23 @@ export class Control {
       this.#once(`stop ${order.id}`, () => this.#cancel(order, aborted.has(order.id)));
   }
 
+  #remember(orders: StopOrder[]): void {
+    const firstAt = performance.now();
+    for (const [words, alike] of Map.groupBy(orders, (order) => order.reason)) {
+      const stop = { firstAt, reason: new GuardError('stopped', `Stopped: ${words}`) };
+      for (const { id } of alike) this.#recentStops.set(id, stop);
+    }
+    const forget = (): void => orders.forEach(({ id }) => this.#recentStops.delete(id));
+    setTimeout(forget, REMEMBER_STOPS_MS).unref();
+  }
+
   async #cancel(order: StopOrder, wasRunning: boolean): Promise<void> {
     const { reports } = this.#parts;
     await this.#parts.takeTurn();
     const outcome = await this.#adapter.cancel(order);
     if (outcome || wasRunning) return reports.cancelled(order.id, outcome ?? { outcome: 'acknowledged' });
     // An order that is still being repeated has been answered by no other process.
-    const unansweredMs = performance.now() - (this.#firstStop(order.id)?.at ?? Infinity);
+    const unansweredMs = performance.now() - (this.#recentStops.get(order.id)?.firstAt ?? Infinity);
     if (unansweredMs >= UNKNOWN_TASK_DELAY_MS)
       reports.cancelled(order.id, { outcome: 'refused', detail: 'The task was not found.' });
   }

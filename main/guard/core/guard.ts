@@ -119,9 +119,25 @@ export class Guard {
     return this.#open('claimStanding', body, true, 'failed');
   }
 
-  /** A resume waits for a slot. A follow-up is refused instead, since the task may have moved on by then. */
-  openRun(body: BodyInput<'openRun'>): Promise<OpenRun> {
-    return this.#open('openRun', body, body.resume !== undefined, 'input-required');
+  /**
+   * Opens a run for a later message of a task. It does not wait for a slot, since the task may have moved on by
+   * then. A task that is older than the guard has no delegation yet, and gets `claim`.
+   */
+  followUp(taskId: string, claim: () => Promise<OpenRun>): Promise<OpenRun> {
+    return this.#open('openRun', { taskId }, false, 'input-required').catch((error: unknown) => {
+      if (hasCode(error, 'not_found')) return claim();
+      throw error;
+    });
+  }
+
+  /** Uses a decision up, once there is a slot. Returns nothing if another process or a stop was quicker. */
+  resume(taskId: string, requestId: string): Promise<OpenRun | undefined> {
+    return this.#open('openRun', { taskId, resume: requestId }, true, 'input-required').catch(
+      (error: unknown) => {
+        if (hasCode(error, 'already_resumed', 'stopped')) return undefined;
+        throw error;
+      },
+    );
   }
 
   /**
@@ -140,12 +156,17 @@ export class Guard {
     return this.#hold(admission, lease);
   }
 
-  /** Stops a task's subtree, trying until the authority has it. If that is not soon, it resolves with why. */
-  stopTask(body: BodyInput<'cancelTask'>): Promise<string | undefined> {
-    const stop = this.#connection.call('cancelTask', body, { bearer: this.#key }).then(
-      () => undefined,
-      (error: unknown) => (hasCode(error, 'not_found', 'quarantined') ? undefined : messageOf(error)),
-    );
+  /**
+   * Stops a task's subtree, trying until the authority has it. If that is not soon, it resolves with why.
+   * `bound` is the task's binding, if that is still on its way.
+   */
+  stopTask(body: BodyInput<'cancelTask'>, bound = Promise.resolve()): Promise<string | undefined> {
+    const stop = bound
+      .then(() => this.#connection.call('cancelTask', body, { bearer: this.#key }))
+      .then(
+        () => undefined,
+        (error: unknown) => (hasCode(error, 'not_found', 'quarantined') ? undefined : messageOf(error)),
+      );
     const silence = 'The authority has not answered; the guard keeps trying.';
     return Promise.race([stop, sleep(STOP_WAIT_MS, silence, { ref: false })]);
   }

@@ -14,6 +14,7 @@ import { callerOf, grantOf, identityOf, traceparentOf } from './caller.ts';
 import { Execution, publishStatus } from './execution.ts';
 import { EXTENSION_URI, notedStatus, noteOf, titleOf } from './extension.ts';
 import type { TaskAddress } from './extension.ts';
+import { refusedTask } from './refusals.ts';
 
 /** What this process remembers of a task, until the task ends. */
 interface LiveTask {
@@ -97,9 +98,7 @@ export class GuardedExecutor implements AgentExecutor {
       return await this.claim(request, request.userMessage, request.context);
     } catch (error) {
       if (!(error instanceof GuardError)) throw error;
-      const text = `Belay did not admit this task. ${error.message}`;
-      const status = notedStatus(request, TaskState.TASK_STATE_REJECTED, text, { code: error.code });
-      publishStatus(request, bus, status, false);
+      publishStatus(request, bus, refusedTask(request, error), false);
       return undefined;
     }
   }

@@ -1,21 +1,17 @@
 import { CancelTaskRequest, SendMessageRequest, TaskState } from '@a2a-js/sdk';
 import type { Message, StreamResponse, Task } from '@a2a-js/sdk';
-import {
-  A2AError,
-  TaskNotCancelableError,
-  TaskNotFoundError,
-  UnsupportedOperationError,
-} from '@a2a-js/sdk/errors';
+import { A2AError, TaskNotCancelableError, TaskNotFoundError } from '@a2a-js/sdk/errors';
 import { DefaultRequestHandler } from '@a2a-js/sdk/server';
 import type { ServerCallContext, TaskStore } from '@a2a-js/sdk/server';
 import type { ResumeOrder, StartOrder, StopOrder } from '../core/control.ts';
-import { GuardError, hasCode } from '../core/errors.ts';
-import type { Guard, OpenRun } from '../core/guard.ts';
+import { GuardError } from '../core/errors.ts';
+import type { Guard } from '../core/guard.ts';
 import type { CancelOutcome } from '../core/reports.ts';
 import { callerOf, contextFor } from './caller.ts';
 import { endingOf, isOver } from './execution.ts';
 import { declareExtension, isParked, noteOf, resumeMessage, asCallerSent } from './extension.ts';
 import { GuardedExecutor } from './guarded-executor.ts';
+import { refusedMessage } from './refusals.ts';
 
 /** The SDK's `DefaultRequestHandler`, with the same arguments after the guard. */
 export class GuardedRequestHandler extends DefaultRequestHandler {
@@ -97,25 +93,12 @@ export class GuardedRequestHandler extends DefaultRequestHandler {
           'awaiting_approval',
           `Only a decision on request ${requestId} resumes this task.`,
         );
-      this.#executor.admitted.set(context, await this.#openFollowUp(task, message, context));
+      const address = { taskId: task.id, contextId: task.contextId };
+      const open = await this.#guard.followUp(task.id, () => this.#executor.claim(address, message, context));
+      this.#executor.admitted.set(context, open);
       return task;
     } catch (error) {
-      if (!(error instanceof GuardError)) throw error;
-      const metadata = { code: error.code, retryable: String(error.retryable) };
-      throw new UnsupportedOperationError({
-        message: `Belay did not admit this message. ${error.message}`,
-        metadata,
-      });
-    }
-  }
-
-  async #openFollowUp(task: Task, message: Message, context: ServerCallContext): Promise<OpenRun> {
-    try {
-      return await this.#guard.openRun({ taskId: task.id });
-    } catch (error) {
-      if (!hasCode(error, 'not_found')) throw error;
-      // The task is older than the guard.
-      return this.#executor.claim({ taskId: task.id, contextId: task.contextId }, message, context);
+      throw error instanceof GuardError ? refusedMessage(error) : error;
     }
   }
 
@@ -159,9 +142,7 @@ export class GuardedRequestHandler extends DefaultRequestHandler {
     // Another process may hold the task, or it has yet to park. The order will come again.
     if (!task || !isParked(task.status?.state) || busy) return;
 
-    const open = await this.#guard.openRun({ taskId, resume: requestId }).catch((error: unknown) => {
-      if (!hasCode(error, 'already_resumed', 'stopped')) throw error;
-    });
+    const open = await this.#guard.resume(taskId, requestId);
     if (!open) return;
     this.#executor.admitted.set(context, open);
     try {

@@ -1,0 +1,36 @@
+import type { Connection } from '../guard/core/connection.ts';
+import { messageOf } from '../guard/core/errors.ts';
+import type { OpenTask } from './memory.ts';
+
+/**
+ * Tells the record which task each delegation became. No reply waits for that, since the task is at work
+ * either way. Calls that name the task to the authority do.
+ */
+export class Bindings {
+  readonly #connection: Connection;
+  readonly #warn: (message: string) => void;
+  readonly #pending = new Map<string, Promise<void>>();
+
+  constructor(connection: Connection, warn: (message: string) => void) {
+    this.#connection = connection;
+    this.#warn = warn;
+  }
+
+  /** It is harmless to repeat, and goes on after a stop, since the record needs the id for the cancel. */
+  bind(runToken: string, { id: taskId, contextId, tenant }: OpenTask): Promise<void> {
+    const binding = { taskId, contextId: contextId || undefined, identity: tenant || undefined };
+    const bound = this.#connection
+      .call('bindTask', binding, { bearer: runToken })
+      .catch((error: unknown) => {
+        if (!this.#connection.closed.aborted)
+          this.#warn(`Task ${taskId} was not bound to its delegation: ${messageOf(error)}`);
+      })
+      .then(() => void this.#pending.delete(taskId));
+    this.#pending.set(taskId, bound);
+    return bound;
+  }
+
+  pending(taskId: string): Promise<void> | undefined {
+    return this.#pending.get(taskId);
+  }
+}
