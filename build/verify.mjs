@@ -31,9 +31,13 @@ export function test() {
   build();
   rmSync(results, { recursive: true, force: true });
   const failedChecks = check();
-  const suites = [vitest(), playwright()];
+  // Vitest last, since its report leaves out an error outside any test, which only its output shows.
+  const suites = [playwright(), vitest()];
   const total = (kind) => suites.reduce((sum, suite) => sum + suite[kind], 0);
   const failed = total('failed') + failedChecks.length;
+  // Again at the end, since the end is all that some CI logs keep.
+  for (const failure of suites.flatMap(({ failures }) => failures))
+    console.log(`\nFAILED: ${firstLines(failure)}`);
   if (failedChecks.length > 0) console.log(`Failed checks: ${failedChecks.join(', ')}`);
   if (total('skipped') > 0) console.log(`${total('skipped')} skipped`);
   console.log(`${total('passed')} passed, ${failed} failed`);
@@ -60,11 +64,16 @@ function vitest() {
   const file = join(results, 'vitest.json');
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${file}`];
   const succeeded = runTool('vitest', ['vitest', 'run', '-c', 'test/vitest.config.ts', ...reporters]);
-  return tally(succeeded, file, (report) => [
-    report.numPassedTests,
-    report.numFailedTests,
-    report.numPendingTests + report.numTodoTests,
-  ]);
+  return tally('vitest', succeeded, file, (report) => ({
+    passed: report.numPassedTests,
+    skipped: report.numPendingTests + report.numTodoTests,
+    failures: report.testResults.flatMap(({ name, message, assertionResults }) => [
+      ...(message ? [`${name}\n${message}`] : []),
+      ...assertionResults
+        .filter(({ status }) => status === 'failed')
+        .map(({ fullName, failureMessages }) => `${name}: ${fullName}\n${failureMessages.join('\n')}`),
+    ]),
+  }));
 }
 
 function playwright() {
@@ -72,11 +81,23 @@ function playwright() {
   const command = ['playwright', 'test', '-c', 'test/playwright.config.ts', '--reporter=list,json'];
   const env = { ...process.env, PLAYWRIGHT_JSON_OUTPUT_FILE: file };
   const succeeded = runTool('@playwright/test', command, { env });
-  return tally(succeeded, file, ({ stats }) => [stats.expected, stats.unexpected, stats.skipped]);
+  const specsOf = ({ specs = [], suites = [] }) => [...specs, ...suites.flatMap(specsOf)];
+  return tally('Playwright', succeeded, file, (report) => ({
+    passed: report.stats.expected,
+    skipped: report.stats.skipped,
+    failures: specsOf(report)
+      .filter(({ ok }) => !ok)
+      .map(({ file: name, title, tests }) => `${name}: ${title}\n${tests[0].results[0]?.error?.message}`),
+  }));
 }
 
-/** A runner that fails outside any test, such as on a file that does not load, counts as one failure. */
-function tally(succeeded, file, countsIn) {
-  const [passed, failed, skipped] = existsSync(file) ? countsIn(readJson(file)) : [0, 0, 0];
-  return { passed, skipped, failed: succeeded ? failed : Math.max(failed, 1) };
+/** A runner that fails outside any test, such as on an unhandled error, counts as one failure. */
+function tally(runner, succeeded, file, read) {
+  const { passed = 0, skipped = 0, failures = [] } = existsSync(file) ? read(readJson(file)) : {};
+  if (!succeeded && failures.length === 0) failures.push(`${runner}, outside any test. Its output says why.`);
+  return { passed, skipped, failed: failures.length, failures };
+}
+
+function firstLines(text) {
+  return text.split('\n').slice(0, 12).join('\n').slice(0, 2000);
 }
