@@ -35,9 +35,18 @@ function dueAt(subject: Subject): number | null {
 }
 
 export function schedule(operation: Operation, subject: Subject): void {
-  if (!operation.deadlines) return;
-  const at = dueAt(subject);
-  if (at !== null) operation.deadlines.push({ at, subject });
+  const { deadlines } = operation;
+  const at = deadlines && dueAt(subject);
+  if (!deadlines || at === null) return;
+  deadlines.queue.push({ at, subject });
+  // Or every run that has returned would stay in memory until its lease would have ended.
+  if (deadlines.queue.length >= deadlines.tidyAtLength) {
+    operation.deadlines = queueOf(deadlines.queue.data.filter((each) => dueAt(each.subject) !== null));
+  }
+}
+
+function queueOf(deadlines: Deadline[]): Operation['deadlines'] {
+  return { queue: new TinyQueue(deadlines, compare), tidyAtLength: deadlines.length * 1.5 + 100 };
 }
 
 /** On a tie, parents expire before their children, and nodes before what they own. */
@@ -48,19 +57,24 @@ function compare(one: Deadline, other: Deadline): number {
 
 /** After a replay. Renewals are not logged, so each open run gets one whole lease in which to show itself. */
 export function armDeadlines(operation: Operation, now: number, earlier?: Operation): void {
-  operation.deadlines = new TinyQueue<Deadline>([], compare);
+  const subjects: Subject[] = [];
   for (const node of operation.nodes.values()) {
-    schedule(operation, node);
+    subjects.push(node);
     for (const run of node.runs.filter(({ lapsed }) => !lapsed)) {
       const known = earlier?.nodes.get(node.id)?.runs.find(({ id }) => id === run.id);
       run.heardAt = known?.heardAt ?? run.heardAt;
       run.leaseEndsAt = known?.leaseEndsAt ?? now + operation.leaseSeconds * 1000;
-      schedule(operation, run);
+      subjects.push(run);
     }
   }
-  for (const items of [operation.effects, operation.requests, operation.credentials]) {
-    for (const item of items.values()) schedule(operation, item);
+  const deadlines: Deadline[] = [];
+  for (const items of [subjects, operation.effects, operation.requests, operation.credentials]) {
+    for (const subject of items.values()) {
+      const at = dueAt(subject);
+      if (at !== null) deadlines.push({ at, subject });
+    }
   }
+  operation.deadlines = queueOf(deadlines);
 }
 
 export function renewLease(operation: Operation, run: Run, now: number): void {
@@ -70,13 +84,13 @@ export function renewLease(operation: Operation, run: Run, now: number): void {
 }
 
 export function hasDeadlineDue(operation: Operation, now: number): boolean {
-  return (operation.deadlines?.peek()?.at ?? Infinity) <= now;
+  return (operation.deadlines?.queue.peek()?.at ?? Infinity) <= now;
 }
 
 /** The events that the clock has brought. Each must be applied before the next is asked for. */
 export function* dueEvents(operation: Operation, now: number): Generator<OperationEvent> {
   while (hasDeadlineDue(operation, now)) {
-    const subject = operation.deadlines?.pop()?.subject;
+    const subject = operation.deadlines?.queue.pop()?.subject;
     const at = subject ? dueAt(subject) : null;
     if (!subject || at === null) continue;
     if (at > now) schedule(operation, subject);

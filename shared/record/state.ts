@@ -1,4 +1,5 @@
 import type TinyQueue from 'tinyqueue';
+import type { Activity } from './activity.ts';
 import type { Counts } from './counts.ts';
 import type { EffectDeclared, EffectReconciled, Proposal, Quorum, Signed, Witness } from './events.ts';
 import type {
@@ -42,7 +43,7 @@ export interface Node extends Row {
   readonly depth: number;
   readonly agent: string;
   readonly title: string;
-  readonly scopes: string[];
+  scopes: string[];
   readonly limits: Limits;
   readonly createdAt: number;
   updatedAt: number;
@@ -66,13 +67,13 @@ export interface Node extends Row {
   cancellation: Cancellation;
   cancelAttempt: { at: number; tries: number; detail: string } | null;
   attestation: Act | null;
-  /** From this time on, the agent's own reports confirm nothing. */
   /** An attestation that was disproved, until the next one. */
   contradiction: (Act & { heardAt: number }) | null;
+  /** From this time on, the agent's own reports confirm nothing. */
   distrustedSince: number | null;
   refusals: Refusals | null;
-  /** The positions of the entries that changed this node or what it owns. */
-  history: readonly number[];
+  /** The position of the last entry that changed this node or what it owns. */
+  lastEntry: number;
   effects: readonly Effect[];
   requests: readonly Request[];
   credentials: readonly Credential[];
@@ -194,8 +195,7 @@ export interface Operation {
   /** The latest node to have gained many children at once. */
   burst: { nodeId: string; at: number } | null;
   retries: number;
-  /** Entries in each second that had any. */
-  readonly activity: Map<number, number>;
+  activity: Activity;
   firstStop: Stop | null;
   /** Work that follows from the log, so that it resumes after a crash. */
   readonly toSweep: Set<Node>;
@@ -204,11 +204,15 @@ export interface Operation {
   readonly toRevoke: Set<Credential>;
   readonly compensating: Set<Effect>;
   /** Null while a log is being replayed, when most deadlines are long past. */
-  deadlines: TinyQueue<Deadline> | null;
+  deadlines: { queue: TinyQueue<Deadline>; tidyAtLength: number } | null;
 }
 
 /** What an event changed. `subtree` stands for a node and every row below it. */
 export type Change = Node | Effect | Request | { kind: 'subtree'; node: Node };
+
+export function ownerOf(change: Change | Credential): Node {
+  return change.kind === 'node' ? change : change.node;
+}
 
 /** Most of a node's lists stay empty, so they all start as this one. */
 export const NONE: readonly never[] = [];

@@ -8,6 +8,7 @@ import {
   isRunning,
   taskState,
 } from './derive.ts';
+import { ownerOf } from './state.ts';
 import type { Credential, Effect, Node } from './state.ts';
 
 /** Keeps each subtree's totals current, at a cost that depends on depth alone. */
@@ -44,7 +45,7 @@ export function marksOf(subject: Node | Effect | Credential): Mark[] {
 
 /** Runs `change`, and corrects the totals above its subject by the difference that it made. */
 export function retally(subject: Node | Effect | Credential, change: () => void): void {
-  const node = subject.kind === 'node' ? subject : subject.node;
+  const node = ownerOf(subject);
   const before = marksOf(subject);
   const slotsBefore = slotsOf(node);
   change();

@@ -86,6 +86,12 @@ export const PLANTED_FAULTS = {
     'Math.max(at, operation.updatedAt, node.distrustedSince ?? 0)',
     'at',
   ],
+  'snapshot-misses-totals': [
+    'snapshots',
+    'main/authority/snapshots/unsaved.ts',
+    'node; node = node.parent)',
+    'node; node = null)',
+  ],
   'cancels-never-chased': [
     'completion',
     'main/authority/containment/containment.ts',

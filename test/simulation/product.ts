@@ -5,9 +5,13 @@ import { assemble } from '../../main/authority/assemble.ts';
 import { setAdmin } from '../../main/authority/people/tokens.ts';
 import { parseConfig } from '../../main/authority/config.ts';
 import { Containment } from '../../main/authority/containment/containment.ts';
+import { replay } from '../../main/authority/ledger/replay.ts';
+import { loadSnapshot } from '../../main/authority/snapshots/load.ts';
+import { Snapshots } from '../../main/authority/snapshots/snapshots.ts';
 import { openSqliteStore } from '../../main/authority/store/sqlite-store.ts';
 import { requestRow } from '../../shared/protocol/to-rows.ts';
 import { Refusal } from '../../shared/record/refusal.ts';
+import { comparable } from '../support/comparable-state.ts';
 
 /** The only file of the simulation that imports the product. */
 
@@ -36,6 +40,21 @@ export function openStore(file, disk) {
   return store;
 }
 
+/** Each operation that has a snapshot, as it is loaded from that and as its whole log makes it. */
+export async function* loadedBothWays(file) {
+  const store = openSqliteStore(file);
+  for (const id of await store.changedAfter(0)) {
+    if (!(await store.latestSnapshot(id))) continue;
+    const loaded = await loadSnapshot(store, id, Infinity);
+    const both = [
+      loaded && (await replay(store, id, Infinity, loaded)),
+      await replay({ ...store, latestSnapshot: async () => {} }, id),
+    ];
+    yield both.map((each) => (each ? comparable(each.state) : []));
+  }
+  await store.close();
+}
+
 /** One life of the authority. `onFault` hears of every error that is not a refusal or a failed commit. */
 export async function bootAuthority({ store, clock, gates, pause, cancelAtUrl, onFault }) {
   const log = {
@@ -45,7 +64,9 @@ export async function bootAuthority({ store, clock, gates, pause, cancelAtUrl, o
   // Receipts are not judged here. Signing one takes time, in which other calls get ahead.
   services.keys.sign = () => pause().then(() => 'a signature');
   await setAdmin(services, 'admin', ADMIN_TOKEN);
-  const containment = new Containment(services, cancelAtUrl);
+  // Small enough that crashes meet snapshots, whole and half written.
+  const snapshots = new Snapshots(services.ledger, { afterEntries: 15, rowsPerPage: 3 });
+  const containment = new Containment(services, cancelAtUrl, snapshots);
   return {
     round: () => containment.round(),
     heartbeat: () => containment.heartbeat(),

@@ -8,7 +8,7 @@ import { as, command, drawTerms, openOperation } from './actors/people.ts';
 import { Checker } from './checker/checker.ts';
 import { Host } from './host.ts';
 import { Network } from './network.ts';
-import { ADMIN_TOKEN } from './product.ts';
+import { ADMIN_TOKEN, loadedBothWays } from './product.ts';
 import { Random } from './random.ts';
 import { Scheduler } from './scheduler.ts';
 import { Trace } from './trace.ts';
@@ -34,7 +34,8 @@ const SCRATCH = existsSync('/dev/shm') ? '/dev/shm' : tmpdir();
 /** Runs one seed. `reached` counts situations, and may be shared between seeds. */
 export async function simulate(seed, { reached = new Map(), print } = {}) {
   const folder = mkdtempSync(join(SCRATCH, 'belay-simulation-'));
-  const world = createWorld(seed, join(folder, 'authority.sqlite'), reached, print);
+  const file = join(folder, 'authority.sqlite');
+  const world = createWorld(seed, file, reached, print);
   try {
     await world.scheduler.run(async () => {
       await setUp(world);
@@ -46,9 +47,19 @@ export async function simulate(seed, { reached = new Map(), print } = {}) {
     world.violations.push({ rule: 'the simulation', detail: error.stack });
   } finally {
     await world.host.close();
+    await checkSnapshots(world, file);
     rmSync(folder, { recursive: true });
   }
   return world.violations;
+}
+
+async function checkSnapshots({ reach, violations }, file) {
+  for await (const [loaded, replayed] of loadedBothWays(file)) {
+    reach('a snapshot is compared with its log');
+    const wrong = replayed.findIndex((row, index) => row !== loaded[index]);
+    if (wrong >= 0)
+      violations.push({ rule: 'snapshots', detail: `${loaded[wrong]}\nis not\n${replayed[wrong]}` });
+  }
 }
 
 function createWorld(seed, file, reached, print) {

@@ -38,6 +38,7 @@ describe('the quick set of seeds', () => {
       'a decision under a quorum: approve, settled',
       'a replayed claim is refused',
       'a replayed startEffect is refused',
+      'a snapshot is compared with its log',
       'a task resumes: approve',
       'an approved effect starts',
       'cessation under a stop: attested',

@@ -9,7 +9,7 @@ import { startAuthority } from '../../main/authority/start.ts';
 import { AuthorityClient, AuthorityRefusal } from '../../main/client/authority-client.ts';
 import { newDeviceKey, publicKeyOf, signDecision } from '../../main/client/device-key.ts';
 import { readRecord } from '../../main/client/read-record.ts';
-import { listen } from './http-server.ts';
+import { lastingPort } from './http-server.ts';
 import { createDatabase } from './postgres.ts';
 
 export const ADMIN_TOKEN = 'admin-token-of-the-tests';
@@ -113,9 +113,7 @@ export function api(url) {
 
 /** The URL of a replica that is down. */
 export async function deadUrl() {
-  const { url, close } = await listen(() => {});
-  await close();
-  return url;
+  return `http://127.0.0.1:${await lastingPort()}`;
 }
 
 /** The problem that a call was refused with. It fails if the call succeeded. */
@@ -129,7 +127,7 @@ export async function refusal(call) {
 }
 
 /** An authority in this process, on a real port and file, with a clock that a test can move. */
-export async function startTestAuthority({ config = {}, port = 0, ...options } = {}) {
+export async function startTestAuthority({ config = {}, port, ...options } = {}) {
   const home = mkdtempSync(join(tmpdir(), 'belay-authority-'));
   const database = process.env.BELAY_TEST_STORE === 'postgres' ? await createDatabase() : undefined;
   let offsetMs = 0;
@@ -145,11 +143,12 @@ export async function startTestAuthority({ config = {}, port = 0, ...options } =
       secret: database && SHARED_SECRET,
       ...options,
     });
-  let running = await start(port);
+  let running = await start(port ?? (await lastingPort()));
   const calls = api(running.url);
   return {
     ...calls,
     home,
+    database,
     clock,
     advance: (seconds) => void (offsetMs += seconds * 1000),
     /** `whileDown` runs between the stop and the start. */
@@ -191,7 +190,7 @@ export async function spawnAuthority({ config = {}, cli = CLI, database } = {}) 
     child.kill(signal);
     await once(child, 'exit');
   }
-  const calls = api(await start('0'));
+  const calls = api(await start(String(await lastingPort())));
   return {
     ...calls,
     home,

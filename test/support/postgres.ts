@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { Client } from 'pg';
 import { findPostgres } from '../../build/postgres.mjs';
-import { listen } from './http-server.ts';
+import { lastingPort } from './http-server.ts';
 
 const NOBODY = 65_534;
 
@@ -28,9 +28,7 @@ export async function startPostgres() {
     ['-D', folder, '-U', 'belay', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync'],
     user,
   );
-  const placeholder = await listen(() => {});
-  const { port } = new URL(placeholder.url);
-  await placeholder.close();
+  const port = String(await lastingPort());
   const url = `postgres://belay@127.0.0.1:${port}/postgres`;
   let server;
   async function start() {

@@ -11,9 +11,6 @@ export interface Call<Name extends CallName> {
   retry: Retry | undefined;
 }
 
-/** Any call in which a person gives a reason. */
-export type ReasonedCall = Omit<Call<'stop'>, 'body'> & { body: { reason: string } };
-
 export type Handlers<Names extends CallName> = {
   [Name in Names]: (services: Services, call: Call<Name>) => Promise<Reply<Name>>;
 };

@@ -9,6 +9,7 @@ import { Chores } from './chores.ts';
 import { sweepStop } from './sweep.ts';
 import { Notifier } from '../notify/notifier.ts';
 import { Retention } from '../maintenance/retention.ts';
+import { Snapshots } from '../snapshots/snapshots.ts';
 
 const ROUND_MS = 200;
 
@@ -20,12 +21,14 @@ export class Containment {
   readonly #revocations: Revocations;
   readonly #notifiers: Notifier[];
   readonly #retention: Retention;
+  readonly #snapshots: Snapshots;
   #timers: NodeJS.Timeout[] = [];
 
-  constructor(services: Services, cancelAtUrl: CancelAtUrl) {
+  constructor(services: Services, cancelAtUrl: CancelAtUrl, snapshots = new Snapshots(services.ledger)) {
     this.chores = new Chores(services.log);
     this.#services = services;
     this.#cancelAtUrl = cancelAtUrl;
+    this.#snapshots = snapshots;
     this.#revocations = new Revocations(services, this.chores);
     this.#retention = new Retention(services.ledger, services.config.retentionDays);
     this.#notifiers = services.config.webhooks.map((webhook) => new Notifier(services, webhook));
@@ -69,6 +72,7 @@ export class Containment {
 
   #visitAll(): void {
     this.chores.start('retention', () => this.#retention.enforce(this.chores.signal));
+    this.chores.start('snapshots', () => this.#snapshots.saveDue(this.chores.signal));
     for (const [index, notifier] of this.#notifiers.entries()) {
       this.chores.start(`notify ${index}`, () => notifier.notify(this.chores.signal));
     }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Orders } from '../../../shared/protocol/control.ts';
+import { ownerOf } from '../../../shared/record/state.ts';
 import type { Change, Operation } from '../../../shared/record/state.ts';
 import type { EventStream } from '../api/event-stream.ts';
 import type { Keys } from '../keys.ts';
@@ -79,7 +80,7 @@ export class ControlStreams {
     for (const [operation, changes] of committed) {
       this.#addOpening(book, operation);
       if (operation.toCancel.size + operation.toResume.size === 0) continue;
-      const nodes = new Set(changes.map((change) => (change.kind === 'node' ? change : change.node)));
+      const nodes = new Set(changes.map(ownerOf));
       const released = changes.some(({ kind }) => kind === 'subtree');
       const requests = released ? [...operation.toResume] : [...nodes].flatMap((node) => node.requests);
       for (const node of nodes)

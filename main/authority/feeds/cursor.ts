@@ -25,7 +25,7 @@ export async function positionOf(
 ): Promise<number | undefined> {
   const position = Number(cursor.split('.')[1]);
   if (!Number.isSafeInteger(position)) return undefined;
-  const [entry] = await services.ledger.store.follow(position - 1, 1);
+  const entry = await services.ledger.store.at(position);
   return entry && cursorAt(services, stream, entry) === cursor ? position : undefined;
 }
 

@@ -11,6 +11,7 @@ import { Refusal } from '../../../shared/record/refusal.ts';
 import { authenticate, bearerOf } from '../api/authenticate.ts';
 import { refusalOf, tooLarge } from '../api/problems.ts';
 import type { Services } from '../services.ts';
+import { AccessLog } from './access-log.ts';
 import { admitEffect, admitRead, reportOutcome } from './admission.ts';
 import { resolveTarget, upstreamPath } from './target.ts';
 import type { Target } from './target.ts';
@@ -35,6 +36,7 @@ interface Gateway {
 export function addGateway(api: FastifyInstance, services: Services): void {
   const gateway = { services, upstreams: new Agent() };
   const transfers = new Transfers(services.ledger);
+  const accessLog = new AccessLog(services);
   api.addHook('onClose', () => gateway.upstreams.destroy());
   api.removeAllContentTypeParsers();
   api.addContentTypeParser('*', (_request, _body, done) => done(null));
@@ -42,23 +44,14 @@ export function addGateway(api: FastifyInstance, services: Services): void {
     await services.ledger.fresh();
     const run = authenticate(services, 'claim', bearerOf(request.headers.authorization));
     const transfer = transfers.open(run);
-    const logAccess = (outcome: Outcome): void => {
-      const path =
-        request.url
-          .slice(PREFIX.length - 1)
-          .split('?')[0]
-          ?.slice(0, 2048) ?? '';
-      const row = {
-        at: services.ledger.clock(),
+    const [path = ''] = request.url.slice(PREFIX.length - 1).split('?');
+    const logAccess = (outcome: Outcome): void =>
+      void accessLog.add({
         nodeId: run.nodeId,
         method: request.method,
-        path,
+        path: path.slice(0, 2048),
         ...outcome,
-      };
-      services.ledger.write({ needs: [], run: (transaction) => transaction.logAccess(row) }).catch(() => {
-        services.log.error(row, 'a gateway call could not be stored in the access log');
       });
-    };
     reply.raw.once(
       'close',
       () => reply.raw.writableFinished || transfer.cut.abort(new Error('the agent hung up')),

@@ -1,10 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { apply, createOperation } from '../../../shared/record/apply/index.ts';
 import type { Opened, OperationEvent } from '../../../shared/record/events.ts';
+import { ownerOf } from '../../../shared/record/state.ts';
 import type { Change, Operation } from '../../../shared/record/state.ts';
+import { loadSnapshot } from '../snapshots/load.ts';
 import type { Store, StoredEntry } from '../store/store.ts';
 import { readEntry } from './stream.ts';
-import { appended } from '../../../shared/record/state.ts';
 
 const PAGE = 2000;
 
@@ -31,8 +32,8 @@ export async function replay(
   until = Infinity,
   earlier?: Replayed,
 ): Promise<Replayed | undefined> {
-  let replayed = earlier;
-  for await (const page of pagesOf(store, id, earlier ? earlier.head.seq + 1 : 0)) {
+  let replayed = earlier ?? (await loadSnapshot(store, id, until));
+  for await (const page of pagesOf(store, id, replayed ? replayed.head.seq + 1 : 0)) {
     for (const entry of page) {
       if (replayed && entry.at > until) return replayed;
       if (replayed) applyEntry(replayed.state, entry);
@@ -59,8 +60,7 @@ export function stamp(
 ): Change[] {
   operation.head = { length: seq + 1, hash };
   for (const change of changes) {
-    const node = change.kind === 'node' ? change : change.node;
-    if (node.history.at(-1) !== position) node.history = appended(node.history, position);
+    ownerOf(change).lastEntry = position;
     if (change.kind === 'subtree') change.node.subtreePosition = position;
     else change.position = position;
   }

@@ -33,7 +33,7 @@ export function appendEntry(
   } satisfies Link);
   const hash = sha256(link);
   stream.head = { seq, hash, position };
-  return { position, stream: stream.id, seq, at, link, erasable, hash };
+  return { position, stream: stream.id, seq, at, link, erasable, hash, earlier: '[]' };
 }
 
 /** An entry as it is shown to a reader who may want to verify it. */

@@ -5,6 +5,7 @@ import { find, operationIdOf } from '../../../shared/record/state.ts';
 import type { Change, Effect, Node, Operation } from '../../../shared/record/state.ts';
 import type { Directory, DirectoryEvent } from '../directory.ts';
 import type { Commit, Lookup, LookupKind, StoredEntry } from '../store/store.ts';
+import { earlierEntries } from './history.ts';
 import { wakeAt } from './memory.ts';
 import { stamp } from './replay.ts';
 import type { Memory } from './memory.ts';
@@ -120,6 +121,7 @@ export class Transaction {
   }
 
   #note(operation: Operation, changes: Change[], entry: StoredEntry): void {
+    entry.earlier = earlierEntries(changes);
     stamp(operation, changes, entry);
     const noted = this.changes.get(operation) ?? [];
     for (const change of changes) noted.push(change);

@@ -1,8 +1,8 @@
 import { existsSync, renameSync } from 'node:fs';
-import { isPostgres, openStore, readSnapshot, sqliteFileOf } from '../store/open-store.ts';
+import { isPostgres, openStore, readAtOnce, sqliteFileOf } from '../store/open-store.ts';
 import { lock } from '../store/sqlite-store.ts';
 import { commitOf } from '../store/store.ts';
-import type { Commit, Lookup, Snapshot, Store } from '../store/store.ts';
+import type { Commit, Lookup, ReadRows, Store } from '../store/store.ts';
 
 /** Present from a copy's first write until its last, so that an interrupted one is never served. */
 export const INCOMPLETE_MARK = 'incomplete';
@@ -51,17 +51,17 @@ export async function moveToPostgres(
 }
 
 function copy(source: string, target: string, asBackup: boolean): Promise<Copied> {
-  return readSnapshot(source, async (snapshot) => {
+  return readAtOnce(source, async (rowsOf) => {
     const store = await openStore(target);
     try {
-      return await fill(store, snapshot, asBackup);
+      return await fill(store, rowsOf, asBackup);
     } finally {
       await store.close();
     }
   });
 }
 
-async function fill(store: Store, snapshot: Snapshot, asBackup: boolean): Promise<Copied> {
+async function fill(store: Store, rowsOf: ReadRows, asBackup: boolean): Promise<Copied> {
   if (await store.last())
     throw new Error('The target database is not empty. Move it aside, or name an empty one.');
   const put = async (parts: Partial<Commit>): Promise<void> => {
@@ -74,7 +74,7 @@ async function fill(store: Store, snapshot: Snapshot, asBackup: boolean): Promis
     lookups: [mark(INCOMPLETE_MARK, 'yes'), ...(asBackup ? [mark(BACKUP_MARK, String(Date.now()))] : [])],
   });
   for (const [table, sql] of Object.entries(TABLES)) {
-    for await (const rows of snapshot<Partial<Lookup>>(sql)) {
+    for await (const rows of rowsOf<Partial<Lookup>>(sql)) {
       if (rows.some(({ kind, key }) => kind === 'mark' && key === INCOMPLETE_MARK)) {
         throw new Error('The source is a copy that was interrupted.');
       }

@@ -26,6 +26,7 @@ export function erasing(query: Query): Erasing {
           position,
         );
         await query('DELETE FROM access WHERE operation = ?', id);
+        await query('DELETE FROM snapshots WHERE operation = ?', id);
         // The range lets the index find them, and `substr` keeps that exact under any collation.
         await query(
           `DELETE FROM lookups WHERE kind IN ('transcript', 'notice', 'secret')

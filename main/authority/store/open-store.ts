@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Snapshot, Store } from './store.ts';
+import type { ReadRows, Store } from './store.ts';
 
 export function isPostgres(database: string): boolean {
   return /^postgres(ql)?:\/\//i.test(database);
@@ -11,12 +11,12 @@ export async function openStore(database: string): Promise<Store> {
   return (await import('./sqlite-store.ts')).openSqliteStore(sqliteFileOf(database));
 }
 
-export async function readSnapshot<Result>(
+export async function readAtOnce<Result>(
   database: string,
-  read: (snapshot: Snapshot) => Promise<Result>,
+  read: (rowsOf: ReadRows) => Promise<Result>,
 ): Promise<Result> {
-  if (isPostgres(database)) return (await import('./postgres-store.ts')).readPostgresSnapshot(database, read);
-  return (await import('./sqlite-store.ts')).readSqliteSnapshot(sqliteFileOf(database), read);
+  if (isPostgres(database)) return (await import('./postgres-store.ts')).readPostgresAtOnce(database, read);
+  return (await import('./sqlite-store.ts')).readSqliteAtOnce(sqliteFileOf(database), read);
 }
 
 export function sqliteFileOf(database: string): string {

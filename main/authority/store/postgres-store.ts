@@ -1,10 +1,11 @@
 import { Pool, TypeOverrides, types } from 'pg';
 import type { PoolClient } from 'pg';
 import { randomId } from '../ids.ts';
-import { batchesOf, migrations, placeholders, reading, SNAPSHOT_PAGE } from './sql.ts';
+import { batchesOf, migrations, placeholders, reading, ROWS_PER_READ } from './sql.ts';
 import type { Query, Value } from './sql.ts';
-import type { Commit, Sharing, Snapshot, Store } from './store.ts';
+import type { Commit, Sharing, ReadRows, Store } from './store.ts';
 import { erasing } from './erasing.ts';
+import { snapshotting } from './snapshotting.ts';
 
 const WRITE_LOCK = 0x62_65_6c_31;
 const LEADER_LOCK = WRITE_LOCK + 1;
@@ -14,7 +15,7 @@ const ROWS_PER_STATEMENT = 5000;
 /** How long the database waits for a replica that has frozen while it holds a lock. */
 const FROZEN_AFTER = '10s';
 
-const MIGRATIONS = migrations('BIGINT', '');
+const MIGRATIONS = migrations('BIGINT', 'BYTEA', '');
 
 /** Nothing in it has to last, so it needs no migrations. */
 const HEARD_TABLE = `
@@ -38,9 +39,9 @@ function openPool(url: string): Pool {
   return pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
 }
 
-export async function readPostgresSnapshot<Result>(
+export async function readPostgresAtOnce<Result>(
   url: string,
-  read: (snapshot: Snapshot) => Promise<Result>,
+  read: (rowsOf: ReadRows) => Promise<Result>,
 ): Promise<Result> {
   const pool = openPool(url);
   const client = await pool.connect();
@@ -52,7 +53,7 @@ export async function readPostgresSnapshot<Result>(
       await client.query(`DECLARE pages CURSOR FOR ${sql}`);
       for (
         let page: Row[];
-        (page = await queryOn(client)<Row>(`FETCH ${SNAPSHOT_PAGE} FROM pages`)).length > 0;
+        (page = await queryOn(client)<Row>(`FETCH ${ROWS_PER_READ} FROM pages`)).length > 0;
       )
         yield page;
       await client.query('CLOSE pages');
@@ -73,6 +74,7 @@ export async function openPostgresStore(url: string): Promise<Store> {
   return {
     ...reading(queryOn(pool)),
     ...erasing(queryOn(pool)),
+    ...snapshotting(queryOn(pool)),
     sharing: replica,
     append: (commit) => replica.append(commit),
     close: () => replica.close(),

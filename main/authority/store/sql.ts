@@ -1,20 +1,21 @@
 import type { Erasing } from './erasing.ts';
+import type { Snapshotting } from './snapshotting.ts';
 import { ON_QUARANTINE } from './store.ts';
 import type { Commit, Store, StoredEntry } from './store.ts';
 
 /** The SQL that SQLite and PostgreSQL share. Parameters are written as `?`. */
 
-export type Value = string | number | null;
+export type Value = string | number | Buffer | null;
 export type Query = <Row>(sql: string, ...parameters: Value[]) => Promise<Row[]>;
 
-export const SNAPSHOT_PAGE = 5000;
+export const ROWS_PER_READ = 5000;
 
 /** Applied in order, once each. Append only: a released step never changes. */
-export function migrations(integer: string, keyedTable: string): string[] {
+export function migrations(integer: string, bytes: string, keyedTable: string): string[] {
   return [
     `CREATE TABLE entries (
        position ${integer} PRIMARY KEY, stream TEXT NOT NULL, seq ${integer} NOT NULL, at ${integer} NOT NULL,
-       link TEXT NOT NULL, erasable TEXT, hash TEXT NOT NULL, UNIQUE (stream, seq)
+       link TEXT NOT NULL, erasable TEXT, hash TEXT NOT NULL, earlier TEXT NOT NULL, UNIQUE (stream, seq)
      );
      CREATE TABLE operations (
        id TEXT PRIMARY KEY, position ${integer} NOT NULL, updated_at ${integer} NOT NULL, wake_at ${integer}
@@ -27,7 +28,11 @@ export function migrations(integer: string, keyedTable: string): string[] {
      ) ${keyedTable};
      CREATE INDEX lookups_by_age ON lookups (kind, at);
      CREATE TABLE access (operation TEXT NOT NULL, at ${integer} NOT NULL, call TEXT NOT NULL);
-     CREATE INDEX access_by_operation ON access (operation, at);`,
+     CREATE INDEX access_by_operation ON access (operation, at);
+     CREATE TABLE snapshots (
+       operation TEXT NOT NULL, id TEXT NOT NULL, page ${integer} NOT NULL, body ${bytes} NOT NULL,
+       PRIMARY KEY (operation, id, page)
+     );`,
   ];
 }
 
@@ -51,6 +56,7 @@ export function batchesOf({ entries, listings, holders, lookups, access }: Commi
         each.link,
         each.erasable,
         each.hash,
+        each.earlier,
       ]),
     },
     {
@@ -89,7 +95,7 @@ export function placeholders(values: readonly unknown[]): string {
   return `(${values.map(() => '?').join(', ')})`;
 }
 
-export function reading(query: Query): Omit<Store, 'append' | 'close' | keyof Erasing> {
+export function reading(query: Query): Omit<Store, 'append' | 'close' | keyof Erasing | keyof Snapshotting> {
   const entries = (where: string, ...parameters: Value[]): Promise<StoredEntry[]> =>
     query<StoredEntry>(`SELECT * FROM entries ${where}`, ...parameters);
   const column = async (sql: string, ...parameters: Value[]): Promise<string[]> =>
@@ -98,10 +104,7 @@ export function reading(query: Query): Omit<Store, 'append' | 'close' | keyof Er
     read: (stream, fromSeq, limit) =>
       entries('WHERE stream = ? AND seq >= ? ORDER BY seq LIMIT ?', stream, fromSeq, limit),
     follow: (after, limit) => entries('WHERE position > ? ORDER BY position LIMIT ?', after, limit),
-    at: async (positions) =>
-      positions.length === 0
-        ? []
-        : entries(`WHERE position IN ${placeholders(positions)} ORDER BY position DESC`, ...positions),
+    at: async (position) => (await entries('WHERE position = ?', position))[0],
     search: ({
       after,
       before,

@@ -6,11 +6,12 @@ import { tryLock } from '../../platform/lock.ts';
 import { openSqlite } from '../../platform/sqlite.ts';
 import type { Sqlite } from '../../platform/sqlite.ts';
 import { erasing } from './erasing.ts';
-import { batchesOf, migrations, placeholders, reading, SNAPSHOT_PAGE } from './sql.ts';
+import { batchesOf, migrations, placeholders, reading, ROWS_PER_READ } from './sql.ts';
 import type { Query, Value } from './sql.ts';
-import type { Commit, Snapshot, Store } from './store.ts';
+import type { Commit, ReadRows, Store } from './store.ts';
+import { snapshotting } from './snapshotting.ts';
 
-const MIGRATIONS = migrations('INTEGER', 'WITHOUT ROWID');
+const MIGRATIONS = migrations('INTEGER', 'BLOB', 'WITHOUT ROWID');
 
 export function openSqliteStore(file: string): Store {
   const unlock = lock(file);
@@ -44,6 +45,7 @@ export function openSqliteStore(file: string): Store {
   return {
     ...reading(query),
     ...erasing(query),
+    ...snapshotting(query),
     append: async (commit) => append(commit),
     async close() {
       database.close();
@@ -61,9 +63,9 @@ export function lock(file: string): () => void {
   return unlock;
 }
 
-export async function readSqliteSnapshot<Result>(
+export async function readSqliteAtOnce<Result>(
   file: string,
-  read: (snapshot: Snapshot) => Promise<Result>,
+  read: (rowsOf: ReadRows) => Promise<Result>,
 ): Promise<Result> {
   if (!existsSync(file)) throw new Error(`There is no database at ${file}.`);
   const database = new Database(file, { fileMustExist: true });
@@ -74,7 +76,7 @@ export async function readSqliteSnapshot<Result>(
     return await read(function* <Row>(sql: string) {
       const page: Row[] = [];
       for (const row of database.prepare<[], Row>(sql).iterate())
-        if (page.push(row) === SNAPSHOT_PAGE) yield page.splice(0);
+        if (page.push(row) === ROWS_PER_READ) yield page.splice(0);
       yield page;
     });
   } finally {

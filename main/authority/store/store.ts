@@ -8,6 +8,8 @@ export interface StoredEntry {
   link: string;
   erasable: string | null;
   hash: string;
+  /** JSON: for each node that it changed, the position of that node's entry before. No hash covers it. */
+  earlier: string;
 }
 
 /** The `wakeAt` of a closed operation with attested work or an unmanaged credential. It never comes. */
@@ -50,6 +52,14 @@ export function commitOf(parts: Partial<Commit>): Commit {
   return { entries: [], listings: [], lookups: [], holders: [], access: [], ...parts };
 }
 
+export interface SnapshotKey {
+  operationId: string;
+  id: string;
+}
+
+/** A snapshot's pages count from 0, except for this one, which makes it whole. */
+export const LAST_PAGE = -1;
+
 /** Positions above `after` and below `before`. */
 interface Search {
   after: number;
@@ -82,8 +92,7 @@ export interface Store {
   read(stream: string, fromSeq: number, limit: number): Promise<StoredEntry[]>;
   /** Entries of every stream after a position, in order. */
   follow(after: number, limit: number): Promise<StoredEntry[]>;
-  /** Newest first. */
-  at(positions: number[]): Promise<StoredEntry[]>;
+  at(position: number): Promise<StoredEntry | undefined>;
   /** Newest first. */
   search(search: Search): Promise<StoredEntry[]>;
   /** Of one stream, or of all. */
@@ -98,6 +107,11 @@ export interface Store {
   heldBy(agent: string, since: number): Promise<string[]>;
   /** About `limit` rows after a time: a page never ends inside a millisecond. */
   access(operationId: string, after: number, limit: number): Promise<string[]>;
+  putSnapshotPage(key: SnapshotKey, page: number, body: Buffer): Promise<void>;
+  snapshotPage(key: SnapshotKey, page: number): Promise<Buffer | undefined>;
+  /** Of those that have their `LAST_PAGE`, the one whose id sorts last. */
+  latestSnapshot(operationId: string): Promise<SnapshotKey | undefined>;
+  dropSnapshotsBefore(key: SnapshotKey): Promise<void>;
   /** Erases the content of some operations that closed for good before a time, and says how many. */
   eraseClosedBefore(time: number): Promise<number>;
   /** Erases the content of the journal's entries before a time. */
@@ -108,4 +122,4 @@ export interface Store {
 }
 
 /** The rows of a query, in pages, all from one moment and without holding up writers. */
-export type Snapshot = <Row>(sql: string) => AsyncIterable<Row[]> | Iterable<Row[]>;
+export type ReadRows = <Row>(sql: string) => AsyncIterable<Row[]> | Iterable<Row[]>;

@@ -66,7 +66,7 @@ function hold(operation: Operation, node: Node, placed: Hold): Change[] {
 function release(operation: Operation, placed: Hold): Change[] {
   const node = find(operation.nodes, placed.nodeId);
   operation.holds.delete(placed.id);
-  node.holds = node.holds.filter((other) => other !== placed);
+  node.holds = node.holds.filter(({ id }) => id !== placed.id);
   return [{ kind: 'subtree', node }];
 }
 

@@ -1,3 +1,4 @@
+import { countEntries, noActivity } from '../activity.ts';
 import type { Opened, OperationEvent } from '../events.ts';
 import type { Change, Operation } from '../state.ts';
 import { applyControl } from './controls.ts';
@@ -7,6 +8,8 @@ import { applyWork, createNode } from './work.ts';
 
 export function createOperation(event: Opened, at: number): Operation {
   const root = createNode(event, null, event.limits, at);
+  const activity = noActivity();
+  countEntries(activity, at);
   return {
     id: root.id,
     root,
@@ -28,7 +31,7 @@ export function createOperation(event: Opened, at: number): Operation {
     notes: [],
     burst: null,
     retries: 0,
-    activity: new Map([[Math.floor(at / 1000), 1]]),
+    activity,
     firstStop: null,
     toSweep: new Set(),
     toCancel: new Set(),
@@ -43,8 +46,7 @@ export function createOperation(event: Opened, at: number): Operation {
 export function apply(operation: Operation, event: OperationEvent, at: number): Change[] {
   const changes = dispatch(operation, event, at);
   operation.updatedAt = at;
-  const second = Math.floor(at / 1000);
-  operation.activity.set(second, (operation.activity.get(second) ?? 0) + 1);
+  countEntries(operation.activity, at);
   for (const change of changes) if (change.kind === 'node' || change.kind === 'effect') change.updatedAt = at;
   return changes;
 }

@@ -19,8 +19,6 @@ const BURST_SIBLINGS = 50;
 const BURST_WITHIN_MS = 10_000;
 
 export function createNode(event: Opened | Delegated, parent: Node | null, limits: Limits, at: number): Node {
-  // Siblings tend to have the same scopes, and can then share them.
-  const alike = parent?.children.at(-1);
   const node: Node = {
     kind: 'node',
     id: event.node,
@@ -30,7 +28,7 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
     depth: parent ? parent.depth + 1 : 0,
     agent: event.agent,
     title: event.title,
-    scopes: alike && sameScopes(alike.scopes, event.scopes) ? alike.scopes : event.scopes,
+    scopes: event.scopes,
     limits,
     createdAt: at,
     updatedAt: at,
@@ -54,7 +52,7 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
     contradiction: null,
     distrustedSince: null,
     refusals: null,
-    history: NONE,
+    lastEntry: 0,
     effects: NONE,
     requests: NONE,
     credentials: NONE,
@@ -63,9 +61,18 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
     slotsBelow: 0,
     work: 0,
   };
-  if (parent) parent.children = appended(parent.children, node);
+  joinSiblings(node);
   tally(node, marksOf(node), 1);
   return node;
+}
+
+export function joinSiblings(node: Node): void {
+  const { parent } = node;
+  if (!parent) return;
+  // Siblings tend to have the same scopes, and can then share them.
+  const { scopes } = parent.children.at(-1) ?? parent;
+  if (sameScopes(scopes, node.scopes)) node.scopes = scopes;
+  parent.children = appended(parent.children, node);
 }
 
 function sameScopes(one: string[], other: string[]): boolean {

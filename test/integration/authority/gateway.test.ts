@@ -85,6 +85,16 @@ test('a long access log comes in pages, with each call once', async () => {
   expect((await authority.admin('access', {}, run.id)).length).toBeLessThan(paths.length);
 });
 
+test('a stopped agent cannot fill the access log, and each of its attempts is still counted', async () => {
+  await authority.stop(run.id);
+  const headers = { authorization: `Bearer ${run.token}` };
+  for (let tries = 0; tries < 150; tries++)
+    await (await fetch(`${authority.url}/v1/gateway/store/files/legal/a`, { headers })).text();
+  authority.advance(61);
+  await expect.poll(() => authority.status(run.id)).toMatchObject({ stopped: { refusedAfterStop: 150 } });
+  expect(await authority.admin('access', {}, run.id)).toHaveLength(100);
+});
+
 test.each([
   '/files/hr/pay.xlsx',
   '/files/legal/../hr/pay.xlsx',

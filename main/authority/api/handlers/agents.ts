@@ -5,6 +5,9 @@ import type { Handlers } from '../handler.ts';
 import type { Operation } from '../../../../shared/record/state.ts';
 import { agentRows, exposureOf } from '../../agent-rows.ts';
 import { wakeAt } from '../../ledger/memory.ts';
+import type { Directory, DirectoryEvent } from '../../directory.ts';
+import type { Retry } from '../../ledger/write.ts';
+import type { Services } from '../../services.ts';
 
 export const agentHandlers: Handlers<
   | 'addAgent'
@@ -16,21 +19,13 @@ export const agentHandlers: Handlers<
   | 'quarantine'
   | 'reinstate'
 > = {
-  async addAgent({ ledger, keys }, { body: { name, url = null, policy = null }, caller, retry }) {
-    const keyId = await ledger.write({
-      needs: [],
-      retry,
-      run(transaction) {
-        if (transaction.directory.agents.has(name)) {
-          throw new Refusal('conflict', `An agent named ${name} already exists.`, { field: 'name' });
-        }
-        const agent = { name, url, policy, keyId: randomId() };
-        transaction.appendToDirectory({ type: 'agent-added', by: caller.name, ...agent });
-        return agent.keyId;
-      },
-    });
-    return { name, key: keys.mint('agent', keyId) };
-  },
+  addAgent: (services, { body: { name, url = null, policy = null }, caller, retry }) =>
+    issueKey(services, name, retry, (directory, keyId) => {
+      if (directory.agents.has(name)) {
+        throw new Refusal('conflict', `An agent named ${name} already exists.`, { field: 'name' });
+      }
+      return { type: 'agent-added', by: caller.name, name, url, policy, keyId };
+    }),
 
   listAgents: (services) => services.ledger.look(() => agentRows(services)),
 
@@ -56,20 +51,11 @@ export const agentHandlers: Handlers<
       },
     }),
 
-  async rotateAgentKey({ ledger, keys }, { id: name, caller, retry }) {
-    const keyId = await ledger.write({
-      needs: [],
-      urgent: true,
-      retry,
-      run(transaction) {
-        transaction.directory.trustedAgent(name);
-        const event = { type: 'agent-key-set', by: caller.name, name, keyId: randomId() } as const;
-        transaction.appendToDirectory(event);
-        return event.keyId;
-      },
-    });
-    return { name, key: keys.mint('agent', keyId) };
-  },
+  rotateAgentKey: (services, { id: name, caller, retry }) =>
+    issueKey(services, name, retry, (directory, keyId) => {
+      directory.trustedAgent(name);
+      return { type: 'agent-key-set', by: caller.name, name, keyId };
+    }),
 
   revokeAgentKey: ({ ledger }, { id: name, caller, retry }) =>
     ledger.write({
@@ -113,24 +99,29 @@ export const agentHandlers: Handlers<
     });
   },
 
-  async reinstate({ ledger, keys }, { id: name, body, caller, retry }) {
-    const keyId = await ledger.write({
-      needs: [],
-      retry,
-      run(transaction) {
-        if (!transaction.directory.agent(name).quarantine)
-          throw new Refusal('conflict', `${name} is not quarantined.`);
-        const event = {
-          type: 'agent-reinstated',
-          name,
-          by: caller.name,
-          reason: body.reason,
-          keyId: randomId(),
-        } as const;
-        transaction.appendToDirectory(event);
-        return event.keyId;
-      },
-    });
-    return { name, key: keys.mint('agent', keyId) };
-  },
+  reinstate: (services, { id: name, body, caller, retry }) =>
+    issueKey(services, name, retry, (directory, keyId) => {
+      if (!directory.agent(name).quarantine) throw new Refusal('conflict', `${name} is not quarantined.`);
+      return { type: 'agent-reinstated', name, by: caller.name, reason: body.reason, keyId };
+    }),
 };
+
+/** Logs the event that gives an agent a new key, which ends any that it had. */
+async function issueKey(
+  { ledger, keys }: Services,
+  name: string,
+  retry: Retry | undefined,
+  decide: (directory: Directory, keyId: string) => DirectoryEvent,
+): Promise<{ name: string; key: string }> {
+  const keyId = await ledger.write({
+    needs: [],
+    urgent: true,
+    retry,
+    run(transaction) {
+      const id = randomId();
+      transaction.appendToDirectory(decide(transaction.directory, id));
+      return id;
+    },
+  });
+  return { name, key: keys.mint('agent', keyId) };
+}

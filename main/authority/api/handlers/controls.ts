@@ -6,8 +6,9 @@ import type { Node } from '../../../../shared/record/state.ts';
 import { newId } from '../../ids.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Transaction } from '../../ledger/transaction.ts';
-import { requireCommanderOrOwner } from '../../people/roles.ts';
-import type { Handlers, ReasonedCall } from '../handler.ts';
+import { writeAsCommander } from '../commander.ts';
+import type { ReasonedCall } from '../commander.ts';
+import type { Handlers } from '../handler.ts';
 
 export const controlHandlers: Handlers<'stop' | 'hold' | 'release' | 'attest' | 'retry' | 'note'> = {
   stop: ({ ledger }, call) =>
@@ -55,19 +56,12 @@ export const controlHandlers: Handlers<'stop' | 'hold' | 'release' | 'attest' | 
     }),
 };
 
-/** A person's action on a node. It goes ahead of whatever agents have queued. */
 function control<Result>(
   ledger: Ledger,
-  { id, body, caller, retry }: ReasonedCall,
+  call: ReasonedCall,
   run: (transaction: Transaction, node: Node, act: Signed) => Result,
 ): Promise<Result> {
-  return ledger.write({
-    needs: [id],
-    urgent: true,
-    retry,
-    run(transaction) {
-      requireCommanderOrOwner(caller, transaction.operation(id));
-      return run(transaction, transaction.node(id), { by: caller.name, reason: body.reason });
-    },
-  });
+  return writeAsCommander(ledger, call, (transaction, act) =>
+    run(transaction, transaction.node(call.id), act),
+  );
 }

@@ -1,4 +1,3 @@
-import { createPublicKey } from 'node:crypto';
 import { calculateJwkThumbprint, compactVerify } from 'jose';
 import { DECISION_TYPE, signedDecision } from '../../../../shared/protocol/decisions.ts';
 import { parseExactJson } from '../../../../shared/protocol/exact-json.ts';
@@ -96,7 +95,7 @@ async function verify(people: People, signed: string): Promise<{ deviceId: strin
   try {
     const { payload, protectedHeader } = await compactVerify(
       signed,
-      ({ kid = '' }) => createPublicKey({ key: usableDevice(people, kid).publicKey, format: 'jwk' }),
+      ({ kid = '' }) => usableDevice(people, kid).publicKey,
       { algorithms: ['Ed25519'] },
     );
     if (protectedHeader.typ !== DECISION_TYPE) throw new Error(`its typ is not ${DECISION_TYPE}`);

@@ -9,8 +9,9 @@ import { newId } from '../../ids.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { Transaction } from '../../ledger/transaction.ts';
 import { draftOperation } from '../../receipts.ts';
-import { requireCommanderOrOwner } from '../../people/roles.ts';
-import type { Call, Handlers, ReasonedCall } from '../handler.ts';
+import { writeAsCommander } from '../commander.ts';
+import type { ReasonedCall } from '../commander.ts';
+import type { Call, Handlers } from '../handler.ts';
 import { askingRules, recheckReplay, writeAsRun } from '../holder.ts';
 
 type Names = `${'declare' | 'start' | 'report' | 'block' | 'resolve' | 'accept' | 'compensate'}Effect`;
@@ -107,16 +108,10 @@ function change(
 
 function changeAsPerson(
   ledger: Ledger,
-  { id, body, caller, retry }: ReasonedCall,
+  call: ReasonedCall,
   decide: (effect: Effect, act: Signed) => OperationEvent[],
 ): Promise<EffectReply> {
-  return ledger.write({
-    needs: [id],
-    urgent: true,
-    retry,
-    run(transaction) {
-      requireCommanderOrOwner(caller, transaction.operation(id));
-      return change(transaction, id, (effect) => decide(effect, { by: caller.name, reason: body.reason }));
-    },
-  });
+  return writeAsCommander(ledger, call, (transaction, act) =>
+    change(transaction, call.id, (effect) => decide(effect, act)),
+  );
 }

@@ -2,15 +2,15 @@ import { setImmediate } from 'node:timers/promises';
 import { RECORD_PAGE } from '../../../../shared/protocol/fields.ts';
 import type { AccessRow, Transcript } from '../../../../shared/protocol/rows.ts';
 import { effectRow, nodeRow, operationRow } from '../../../../shared/protocol/to-rows.ts';
+import { histogramOf } from '../../../../shared/record/activity.ts';
 import { countsOf, stopOver, verdictOn } from '../../../../shared/record/derive.ts';
 import type { Json } from '../../../../shared/record/facts.ts';
 import { Refusal } from '../../../../shared/record/refusal.ts';
 import { find, subtree } from '../../../../shared/record/state.ts';
-import type { Node, Operation } from '../../../../shared/record/state.ts';
 import { HEAD_TYPE } from '../../../audit/verify-record.ts';
 import type { Head } from '../../../audit/verify-record.ts';
 import { historyRows } from '../../history-rows.ts';
-
+import { readHistory, trailOf } from '../../ledger/history.ts';
 import { publishEntry } from '../../ledger/stream.ts';
 import { requireSight } from '../../people/roles.ts';
 import type { StoredEntry } from '../../store/store.ts';
@@ -51,12 +51,15 @@ export const readingHandlers: Handlers<Names> = {
   },
 
   async history({ ledger }, { id, body: { before = Infinity, limit } }) {
-    const positions = await ledger.read(id, (operation) => positionsOf(find(operation.nodes, id)));
-    const page = positions.filter((position) => position < before).slice(-limit);
-    return historyRows(ledger, await ledger.store.at(page));
+    const trail = await ledger.read(id, (operation) => trailOf(find(operation.nodes, id)));
+    return historyRows(ledger, await readHistory(ledger.store, trail, before, limit));
   },
 
-  activity: ({ ledger }, { id, body }) => ledger.read(id, (operation) => activityOf(operation, body.spans)),
+  activity: ({ ledger }, { id, body }) =>
+    ledger.read(id, ({ activity, root, updatedAt }) => {
+      const [from, to] = [root.createdAt, Math.max(updatedAt, root.createdAt + 1)];
+      return { from, to, counts: histogramOf(activity, from, to, body.spans) };
+    }),
 
   async asOf({ ledger }, { id, body }) {
     const operationId = await ledger.read(id, (operation) => operation.id);
@@ -106,29 +109,4 @@ export const readingHandlers: Handlers<Names> = {
 
 function notFound(id: string): never {
   throw new Refusal('not_found', `No operation has the id ${id}.`);
-}
-
-/** Its own entries, and the last control on each ancestor, which reached it too. */
-function positionsOf(node: Node): number[] {
-  const positions = [...node.history];
-  for (let above = node.parent; above; above = above.parent) {
-    if (above.subtreePosition > 0) positions.push(above.subtreePosition);
-  }
-  return positions.sort((one, other) => one - other);
-}
-
-function activityOf(
-  { activity, root, updatedAt }: Operation,
-  spans: number,
-): { from: number; to: number; counts: number[] } {
-  const [from, to] = [root.createdAt, Math.max(updatedAt, root.createdAt + 1)];
-  const counts = Array.from({ length: spans }, () => 0);
-  for (const [second, count] of activity) {
-    const span = Math.max(
-      0,
-      Math.min(spans - 1, Math.floor(((second * 1000 + 500 - from) / (to - from)) * spans)),
-    );
-    counts[span] = (counts[span] ?? 0) + count;
-  }
-  return { from, to, counts };
 }

@@ -1,0 +1,53 @@
+import { ownerOf } from '../../../shared/record/state.ts';
+import type { Change, Node } from '../../../shared/record/state.ts';
+import type { Store, StoredEntry } from '../store/store.ts';
+
+/**
+ * A node's history is a chain in the store: the node knows its last entry, and each entry the one before.
+ * So memory does not grow with the log, and a commit has no index to keep.
+ */
+
+type Earlier = [nodeId: string, position: number][];
+
+/** The `earlier` of an entry that has made these changes, and has not yet stamped them. */
+export function earlierEntries(changes: Change[]): string {
+  const nodes = changes.map(ownerOf).filter(({ lastEntry }) => lastEntry > 0);
+  return JSON.stringify(nodes.map(({ id, lastEntry }) => [id, lastEntry]) satisfies Earlier);
+}
+
+export interface Trail {
+  nodeId: string;
+  lastEntry: number;
+  /** The last control on each ancestor, which reached the node too. */
+  inherited: number[];
+}
+
+export function trailOf(node: Node): Trail {
+  const inherited: number[] = [];
+  for (let above = node.parent; above; above = above.parent) inherited.push(above.subtreePosition);
+  return { nodeId: node.id, lastEntry: node.lastEntry, inherited };
+}
+
+/** The entries before a position, newest first. */
+export async function readHistory(
+  store: Store,
+  { nodeId, lastEntry, inherited }: Trail,
+  before: number,
+  limit: number,
+): Promise<StoredEntry[]> {
+  const previous = (entry: StoredEntry | undefined): number | undefined =>
+    entry && (JSON.parse(entry.earlier) as Earlier).find(([id]) => id === nodeId)?.[1];
+  const found: StoredEntry[] = [];
+  // The last page usually ended on the chain, which spares the walk down to it.
+  let position: number | undefined = (before <= lastEntry && previous(await store.at(before))) || lastEntry;
+  while (position && found.length < limit) {
+    const entry = await store.at(position);
+    if (entry && position < before) found.push(entry);
+    position = previous(entry);
+  }
+  for (const control of inherited.filter((each) => each > 0 && each < before)) {
+    const entry = await store.at(control);
+    if (entry) found.push(entry);
+  }
+  return found.sort((one, other) => other.position - one.position).slice(0, limit);
+}

@@ -1,0 +1,32 @@
+import type { Query } from './sql.ts';
+import { LAST_PAGE } from './store.ts';
+import type { SnapshotKey, Store } from './store.ts';
+
+export type Snapshotting = Pick<
+  Store,
+  'putSnapshotPage' | 'snapshotPage' | 'latestSnapshot' | 'dropSnapshotsBefore'
+>;
+
+/** The SQL of snapshots. They only save time, so they are outside commits and backups. */
+export function snapshotting(query: Query): Snapshotting {
+  return {
+    async putSnapshotPage({ operationId, id }, page, body) {
+      await query('INSERT INTO snapshots VALUES (?, ?, ?, ?)', operationId, id, page, body);
+    },
+
+    async snapshotPage({ operationId, id }, page) {
+      const sql = 'SELECT body FROM snapshots WHERE operation = ? AND id = ? AND page = ?';
+      return (await query<{ body: Buffer }>(sql, operationId, id, page))[0]?.body;
+    },
+
+    async latestSnapshot(operationId) {
+      const sql = `SELECT operation AS "operationId", id FROM snapshots
+                   WHERE operation = ? AND page = ? ORDER BY id DESC LIMIT 1`;
+      return (await query<SnapshotKey>(sql, operationId, LAST_PAGE))[0];
+    },
+
+    async dropSnapshotsBefore({ operationId, id }) {
+      await query('DELETE FROM snapshots WHERE operation = ? AND id < ?', operationId, id);
+    },
+  };
+}
