@@ -200,7 +200,7 @@ export class Engine {
       if (signal.aborted) return;
       try {
         this.clock.now();
-        this.notices.review();
+        this.sources.emit('changed');
         for (const { pin, transcripts, row } of this.sources.all()) {
           pin.flush();
           if (row.health === 'live') void transcripts.fetchAhead();

@@ -75,18 +75,3 @@ export function withSilence(sources: Source[], now: number): Source[] {
     ? sources.map((source) => (silent(source) ? outOfReach(source, now) : source))
     : sources;
 }
-
-/** It says only that the sources are still there, which each does every few seconds. */
-export function isHeartbeat(
-  before: Overview,
-  { type: _type, reset, sources, ...tables }: OverviewUpdate,
-): boolean {
-  const lasting = (all: Source[]): string =>
-    JSON.stringify(all.map((source) => ({ ...source, freshAt: source.freshAt === null, clockOffset: 0 })));
-  return (
-    !reset &&
-    Object.keys(tables).length === 0 &&
-    sources !== undefined &&
-    lasting(sources) === lasting(before.sources)
-  );
-}

@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Source as SourceRow } from '../../../shared/console/rows.ts';
 import { backoffMs } from '../../../shared/protocol/backoff.ts';
 import type { Clock } from '../../platform/clock.ts';
@@ -261,9 +262,13 @@ export class Runner {
 
   #update(change: Partial<SourceStatus>): void {
     const status = { ...this.#status, ...change };
-    if (JSON.stringify(status) === JSON.stringify(this.#status)) return;
+    const before = this.#status;
+    const heardAgain =
+      before.health === 'live' && isDeepStrictEqual({ ...status, freshAt: before.freshAt }, before);
+    if (heardAgain ? status.freshAt === before.freshAt : isDeepStrictEqual(status, before)) return;
     this.#status = status;
-    this.#parts.statusChanged();
+    // A heartbeat wakes no reader. The engine's tick passes on those of all sources together.
+    if (!heardAgain) this.#parts.statusChanged();
     try {
       this.#parts.writer.saveStatus(this.config.id, status);
     } catch (error) {

@@ -11,7 +11,7 @@ import type { SourceContext } from '../source.ts';
 import { listAll } from './listing.ts';
 import type { Listing } from './listing.ts';
 import { PushRegistrations } from './push.ts';
-import { Streams } from './streams.ts';
+import { MAX_STREAMS, Streams } from './streams.ts';
 import { MAX_TASKS } from './tracker.ts';
 import type { Tracker } from './tracker.ts';
 
@@ -126,7 +126,7 @@ export class Follower {
       const cursor = JSON.stringify(this.#cursor);
       const agents = [this.#tracker.agent()];
       this.#context.publish({ current: true, remaining: 0, cursor, agents, notice: this.#notice() });
-      const onScreen = this.#context.onScreen().filter((taskId) => this.#tracker.isOpen(taskId));
+      const onScreen = this.#tracker.firstOpen(this.#context.onScreen(), MAX_STREAMS);
       streams.follow(onScreen);
       void this.#push.register([...this.#tracker.watched(), ...open], this.#signal);
       const idle = open.length + onScreen.length === 0 && began - this.#tracker.lastNewsAt > IDLE_AFTER_MS;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { A2aClient } from '../../../a2a/client.ts';
 
-const MAX_STREAMS = 16;
+export const MAX_STREAMS = 16;
 const LIFETIME_MS = 10 * 60_000;
 /** A server may close a parked task's stream at once, or refuse it. */
 const REOPEN_AFTER_MS = 30_000;
@@ -20,7 +20,7 @@ export class Streams {
   }
 
   follow(taskIds: string[]): void {
-    const wanted = new Set(this.#client.card.capabilities?.streaming ? taskIds.slice(0, MAX_STREAMS) : []);
+    const wanted = new Set(this.#client.card.capabilities?.streaming ? taskIds : []);
     for (const [taskId, stream] of this.#open) {
       if (wanted.has(taskId)) continue;
       stream.abort();

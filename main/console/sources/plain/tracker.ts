@@ -79,6 +79,13 @@ export class Tracker {
     return !this.#closed.has(taskId);
   }
 
+  /** It looks no further than it must, since a tree on screen may be vast. */
+  firstOpen(taskIds: string[], most: number): string[] {
+    const open: string[] = [];
+    for (const taskId of taskIds) if (this.isOpen(taskId) && open.push(taskId) === most) break;
+    return open;
+  }
+
   /** Those watched or acted on that may still change. */
   watched(): string[] {
     return this.notes.taskIds().filter((taskId) => this.isOpen(taskId));
