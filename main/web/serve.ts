@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import files from '@fastify/static';
 import websocket from '@fastify/websocket';
 import Fastify from 'fastify';
+import { MAX_CALL_CHARACTERS } from '../../shared/console/contract.ts';
 import { attach } from '../console/attach.ts';
+import { keepHeapSmall } from '../platform/heap.ts';
 import { requireSignIn } from './access.ts';
 import { bridge } from './bridge.ts';
-import { MAX_CALL_CHARACTERS } from '../../shared/console/contract.ts';
 
 const PAGE_FOLDER = join(import.meta.dirname, '../../dist/renderer');
 /** A character of a call takes at most three bytes in UTF-8. */
@@ -40,6 +41,7 @@ export async function serveConsole({ home, port = 0, offerLink }: WebOptions): P
   if (!existsSync(join(PAGE_FOLDER, 'index.html'))) {
     throw new Error('The page has not been built. Run "npm run build" first.');
   }
+  keepHeapSmall();
   const engine = await attach(home);
   const server = Fastify({ forceCloseConnections: true });
   server.addHook('onClose', () => engine.close());
