@@ -11,11 +11,12 @@ import type {
   Params,
   TreeUpdate,
 } from '../../shared/console/contract.ts';
+import { unpackNodes } from '../../shared/console/packed-nodes.ts';
 import { isUnsent } from '../../shared/console/wording.ts';
 import { TreeModel } from '../tree/model.ts';
 import { Commands } from './commands.ts';
 import type { Overview } from './overview.ts';
-import { emptyOverview, isHeartbeat, outOfReach, withSilence, withUpdate } from './overview.ts';
+import { emptyOverview, outOfReach, withSilence, withUpdate } from './overview.ts';
 import type { Preferences, Theme } from './preferences.ts';
 import { savedPreferences, savePreferences, SYSTEM_LIGHT, themeOf } from './preferences.ts';
 import type { Route } from './route.ts';
@@ -79,8 +80,6 @@ export class Session {
   readonly call: Caller;
   readonly commands = new Commands();
   readonly #noticeListeners = new Set<(notice: Notice) => void>();
-  /** Heartbeats wait here for the next tick, so that twenty idle sources draw the page once a second. */
-  #heard: State['sources'] | undefined;
   #treeChanged = false;
   #loadingRedraw: number | undefined;
 
@@ -161,8 +160,7 @@ export class Session {
   }
 
   #tick(now: number): void {
-    this.store.setState(({ sources }) => ({ now, sources: withSilence(this.#heard ?? sources, now) }));
-    this.#heard = undefined;
+    this.store.setState(({ sources }) => ({ now, sources: withSilence(sources, now) }));
   }
 
   #notify(ids: string[]): void {
@@ -199,7 +197,6 @@ export class Session {
 
   #takeLinkState(link: 'up' | 'down'): void {
     const { sources, tree } = this.store.getState();
-    this.#heard = undefined;
     this.store.setState({ link, sources: sources.map((source) => outOfReach(source, Date.now())) });
     this.#subscribe('watchOverview', null);
     if (tree) this.#subscribe('watchTree', { operationId: tree.operationId });
@@ -207,8 +204,6 @@ export class Session {
 
   #takeOverview(update: OverviewUpdate): void {
     const before = this.store.getState();
-    if (update.sources) this.#heard = update.sources;
-    if (isHeartbeat(before, update)) return;
     this.store.setState({ ...withUpdate(before, update), loaded: true });
     const settled = (update.outbox?.put ?? []).filter((row) => {
       const was = before.outbox.get(row.id);
@@ -230,7 +225,8 @@ export class Session {
   #takeTree(update: TreeUpdate): void {
     const { tree } = this.store.getState();
     if (tree?.operationId !== update.operationId) return;
-    tree.apply(update);
+    const { put, removed } = update.nodes;
+    tree.apply({ ...update, nodes: { put: unpackNodes(put, update.operationId), removed } });
     if (tree.complete) this.#redrawTree();
     else this.#loadingRedraw ??= setTimeout(() => this.#redrawTree(), LOADING_REDRAW_MS);
   }

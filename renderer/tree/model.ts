@@ -1,4 +1,4 @@
-import type { TreeUpdate } from '../../shared/console/contract.ts';
+import type { Delta } from '../../shared/console/contract.ts';
 import type { Effect, TreeNode } from '../../shared/console/rows.ts';
 import type { Concern } from '../../shared/console/wording-concern.ts';
 import { CONCERNS, effectConcern, taskConcern, worse } from '../../shared/console/wording-concern.ts';
@@ -26,6 +26,13 @@ export interface Task {
   tally: Tally;
   group?: Group;
   groups?: Map<string, Group>;
+}
+
+interface TreeChange {
+  reset: boolean;
+  nodes: Delta<TreeNode>;
+  effects: Delta<Effect>;
+  complete: boolean;
 }
 
 export function emptyTally(): Tally {
@@ -104,7 +111,7 @@ export class TreeModel {
     return [...(this.#effectsByTask.get(task.row.id)?.values() ?? [])];
   }
 
-  apply({ reset, nodes, effects, complete }: Omit<TreeUpdate, 'type' | 'operationId'>): void {
+  apply({ reset, nodes, effects, complete }: TreeChange): void {
     if (reset) this.sourceIds = [];
     if (reset) for (const map of [this.tasks, this.effects, this.#effectsByTask, this.#early]) map.clear();
     for (const id of nodes.removed) this.#remove(id);

@@ -1,6 +1,7 @@
 import type { ConnectionReport } from '../protocol/connection.ts';
 import type { BodyInput, Reply } from '../protocol/routes.ts';
 import type { ActionInput } from './actions.ts';
+import type { PackedNode } from './packed-nodes.ts';
 import type {
   Agent,
   Approval,
@@ -197,7 +198,8 @@ export interface TreeUpdate {
   type: 'tree';
   operationId: string;
   reset: boolean;
-  nodes: Delta<TreeNode>;
+  /** `unpackNodes` reads them. */
+  nodes: Delta<string | PackedNode>;
   effects: Delta<Effect>;
   /** False until the last page of the first load. */
   complete: boolean;

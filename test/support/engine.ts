@@ -5,6 +5,7 @@ import { createServer, request } from 'node:http';
 import { onTestFinished } from 'vitest';
 import { attach } from '../../main/console/attach.ts';
 import { createCaller } from '../../shared/console/caller.ts';
+import { unpackNodes } from '../../shared/console/packed-nodes.ts';
 import { CLI, startTestAuthority } from './authority.ts';
 
 process.env.BELAY_SECRETS = 'file';
@@ -50,8 +51,11 @@ export async function openPage(home) {
       if (message.type === 'link' && message.state === 'up')
         link.send({ id: -1, call: 'watchOverview', params: null });
       if (message.type === 'notice') page.notices.push(message);
-      if (message.type === 'tree') apply(page.nodes, message.reset, message.nodes);
-      if (message.type === 'tree') page.complete = message.complete;
+      if (message.type === 'tree') {
+        const { nodes, operationId, reset, complete } = message;
+        apply(page.nodes, reset, { ...nodes, put: unpackNodes(nodes.put, operationId) });
+        page.complete = complete;
+      }
       if (message.type !== 'overview') return;
       for (const [name, rows] of Object.entries(tables)) apply(rows, message.reset, message[name]);
       page.sources = message.sources ?? page.sources;

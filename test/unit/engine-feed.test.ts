@@ -1,8 +1,12 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { Cache } from '../../main/console/cache/cache.ts';
 import { RowStore } from '../../main/console/cache/row-store.ts';
 import { cacheFile } from '../../main/console/files.ts';
 import { TableFeed } from '../../main/console/link/table-feed.ts';
+import { treeView } from '../../main/console/link/views.ts';
+import { unpackNodes } from '../../shared/console/packed-nodes.ts';
 import { tempHome } from '../support/home.ts';
+import { nodeRow } from './page-rows.ts';
 
 function store() {
   const sql = cacheFile(tempHome());
@@ -20,14 +24,14 @@ const row = (id, state, more) => ({
 
 test('a reader that falls behind gets pages, and each changed row once, as it is by then', () => {
   const { sql, rows } = store();
-  const nodes = Array.from({ length: 5000 }, (_, id) => row(id, 'working', { title: 'x'.repeat(400) }));
-  sql.transaction(() => rows.put('nodes', nodes));
-  const feed = new TableFeed(sql, 'nodes', { operationId: 'op' });
+  const effects = Array.from({ length: 5000 }, (_, id) => row(id, 'working', { title: 'x'.repeat(400) }));
+  sql.transaction(() => rows.put('effects', effects));
+  const feed = new TableFeed(sql, 'effects', { operationId: 'op' });
   const seen = JSON.parse(feed.next()).put;
   expect(seen.length).toBeLessThan(2000);
 
-  for (const state of ['unknown', 'completed']) rows.put('nodes', [row(0, state), row(4999, state)]);
-  rows.put('nodes', [nodes[1], row(2, 'failed', { sourceId: 'another' })]);
+  for (const state of ['unknown', 'completed']) rows.put('effects', [row(0, state), row(4999, state)]);
+  rows.put('effects', [effects[1], row(2, 'failed', { sourceId: 'another' })]);
   while (feed.behind) seen.push(...JSON.parse(feed.next()).put);
   expect(seen).toHaveLength(5001);
   expect(seen.slice(-2)).toEqual([row(0, 'completed'), row(4999, 'completed')]);
@@ -41,4 +45,20 @@ test('a reader keeps every waiting request, and only the latest of the rest', ()
   expect(JSON.parse(feed.next()).put.map(({ id }) => id)).toEqual(['1', '3', '4']);
   rows.put('approvals', [row(4, 'closed')]);
   expect(JSON.parse(feed.next())).toEqual({ put: [row(4, 'closed')], removed: ['3'] });
+});
+
+test('a tree from several sources comes out of the cache, and reaches a page, as it went in', () => {
+  const { sql, rows } = store();
+  const cache = new Cache(sql);
+  const stopped = { state: 'canceled', cancellation: 'refused', credentials: 'live', cessation: 'attested' };
+  const nodes = [
+    nodeRow('root', null, { taskId: 'task', contextId: 'context', createdAt: 1, updatedAt: 2, expiresAt: 3 }),
+    nodeRow('a', 'root', { ...stopped, scopes: ['files:*'], stoppedAt: 4, held: true }),
+    nodeRow('b', 'a', { sourceId: 'plain', level: 'observed', title: 'Copy', reportedLink: 'metadata' }),
+    nodeRow('c', 'root'),
+  ];
+  rows.put('nodes', nodes);
+  expect(cache.inOperation('nodes', 'root')).toEqual(nodes);
+  const sent = JSON.parse(treeView({ cache, sources: { rows: () => [] } }, 'root').next());
+  expect(unpackNodes(sent.nodes.put, 'root')).toEqual(nodes);
 });

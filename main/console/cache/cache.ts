@@ -1,4 +1,6 @@
 import type { Result } from '../../../shared/console/contract.ts';
+import type { PackedNode } from '../../../shared/console/packed-nodes.ts';
+import { unpackNode } from '../../../shared/console/packed-nodes.ts';
 import type { Agent, Approval, Effect, Operation, Source, TreeNode } from '../../../shared/console/rows.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { RowTable } from '../files.ts';
@@ -12,6 +14,21 @@ export interface Rows {
 }
 
 const MOST_FOUND = 50;
+
+const STORED = 'SELECT source_id, operation_id, row FROM';
+
+interface Stored {
+  source_id: string;
+  operation_id: string;
+  row: string;
+}
+
+function rowOf<Table extends RowTable>(table: Table, { source_id, operation_id, row }: Stored): Rows[Table] {
+  const value: unknown = JSON.parse(row);
+  return (
+    table === 'nodes' ? unpackNode(value as PackedNode, source_id, operation_id) : value
+  ) as Rows[Table];
+}
 
 export type SourceStatus = Omit<Source, 'id' | 'name' | 'url' | 'kind' | 'settings' | 'secrets'>;
 
@@ -101,11 +118,11 @@ export class Cache {
       .replace(/[^ -~]/gu, '_')}%`;
     const find = <Table extends RowTable>(table: Table, fields: (keyof Rows[Table])[]): Rows[Table][] => {
       const found: Rows[Table][] = [];
-      const query = `SELECT row FROM ${table} WHERE row LIKE ? ORDER BY rev DESC`;
+      const query = `${STORED} ${table} WHERE row LIKE ? ORDER BY rev DESC`;
       const matches = (value: unknown): boolean =>
         typeof value === 'string' && value.toLowerCase().includes(needle);
-      this.sql.every<{ row: string }>(query, [pattern], (stored) => {
-        const row = JSON.parse(stored.row) as Rows[Table];
+      this.sql.every<Stored>(query, [pattern], (stored) => {
+        const row = rowOf(table, stored);
         if (fields.some((field) => matches(row[field]))) found.push(row);
         return found.length < MOST_FOUND;
       });
@@ -129,7 +146,9 @@ export class Cache {
   }
 
   #select<Table extends RowTable>(table: Table, where: string, ...values: unknown[]): Rows[Table][] {
-    return this.sql.documents(`SELECT row FROM ${table} WHERE ${where}`, ...values);
+    return this.sql
+      .all<Stored>(`${STORED} ${table} WHERE ${where}`, ...values)
+      .map((each) => rowOf(table, each));
   }
 }
 

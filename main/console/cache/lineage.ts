@@ -1,4 +1,6 @@
+import { PACKED_AT } from '../../../shared/console/packed-nodes.ts';
 import type { TreeNode } from '../../../shared/console/rows.ts';
+import { LEVELS } from '../../../shared/record/facts.ts';
 import { MAX_LIMITS } from '../../../shared/record/limits.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { Clue, ReportedTask } from '../sources/source.ts';
@@ -35,7 +37,8 @@ function keysOf(node: Pick<TreeNode, 'taskId' | 'contextId'>): string[] {
   );
 }
 
-const GOVERNED = `FROM nodes WHERE task_id NOT NULL AND row ->> 'level' != 'observed'`;
+const GOVERNED = `FROM nodes WHERE task_id NOT NULL AND row ->> ${PACKED_AT.level} != ${LEVELS.indexOf('observed')}`;
+const CONTEXT_ID = `row ->> ${PACKED_AT.contextId}`;
 
 /** Links tasks to their parents, on any source, by the clues that they give. None of it is proof. */
 export class Lineage {
@@ -198,7 +201,7 @@ export class Lineage {
 
   /** The node that an authority has for the same task. */
   #standIn(taskId: string | null, contextId: string | null): string | undefined {
-    const query = `SELECT id ${GOVERNED} AND task_id = ? AND ifnull(row ->> 'contextId' = ?, true) LIMIT 1`;
+    const query = `SELECT id ${GOVERNED} AND task_id = ? AND ifnull(${CONTEXT_ID} = ?, true) LIMIT 1`;
     return this.#sql.column(query, taskId, contextId)[0];
   }
 
@@ -215,12 +218,12 @@ export class Lineage {
     }
     // It slows a large sync by a third, so only a console that meets such a clue pays for it.
     this.#sql.run(
-      `CREATE INDEX IF NOT EXISTS nodes_by_context ON nodes (row ->> 'contextId') WHERE task_id NOT NULL`,
+      `CREATE INDEX IF NOT EXISTS nodes_by_context ON nodes (${CONTEXT_ID}) WHERE task_id NOT NULL`,
     );
     return this.#sql.column(
       `SELECT id FROM (
          SELECT id, created_at FROM reported WHERE context_id = ? AND NOT governed AND source_id != ?
-         UNION ALL SELECT id, row ->> 'createdAt' ${GOVERNED} AND row ->> 'contextId' = ?
+         UNION ALL SELECT id, row ->> ${PACKED_AT.createdAt} ${GOVERNED} AND ${CONTEXT_ID} = ?
        ) ORDER BY created_at > ?, abs(created_at - ?), id LIMIT 1`,
       value,
       // Turns of the task's own conversation are its siblings.

@@ -2,11 +2,12 @@ import type { Sql } from '../../platform/sql.ts';
 import type { RowTable } from '../files.ts';
 
 /** Bounds how long one page holds up calls, at both ends of the link. */
-const PAGE_CHARACTERS = 512 * 1024;
+const PAGE_CHARACTERS = 256 * 1024;
 
-interface StoredRow {
+export interface StoredRow {
   rev: number;
   id: string;
+  source_id: string;
   open: number;
   row: string;
 }
@@ -16,8 +17,8 @@ export interface FeedOptions {
   operationId?: string;
   /** Only this many of the rows that are no longer open. */
   settledKept?: number;
-  /** Changes a row's JSON on its way out. */
-  present?(row: string): string;
+  /** Changes a row's JSON on its way out. `before` is the last row in the same page. */
+  present?: (stored: StoredRow, before: StoredRow | undefined) => string;
 }
 
 /**
@@ -64,7 +65,7 @@ export class TableFeed {
     if (page.length + this.#removed.size === 0) return undefined;
     const put = page
       .filter(({ id }) => !this.#removed.has(id))
-      .map(({ row }) => this.#options.present?.(row) ?? row);
+      .map((stored, index, all) => this.#options.present?.(stored, all[index - 1]) ?? stored.row);
     const removed = JSON.stringify([...this.#removed]);
     this.#removed.clear();
     return `{"put":[${put.join(',')}],"removed":${removed}}`;
@@ -73,7 +74,7 @@ export class TableFeed {
   #page(): StoredRow[] {
     const { operationId } = this.#options;
     const scope = operationId === undefined ? [] : [operationId];
-    const query = `SELECT rev, id, open, row FROM ${this.#table}
+    const query = `SELECT rev, id, source_id, open, row FROM ${this.#table}
       WHERE ${scope.length > 0 ? 'operation_id = ? AND' : ''} rev > ? AND (open OR +rev >= ?) ORDER BY rev`;
     const page: StoredRow[] = [];
     let characters = 0;

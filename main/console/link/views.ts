@@ -1,5 +1,6 @@
 import type { Operation } from '../../../shared/console/rows.ts';
 import type { Engine } from '../engine.ts';
+import type { StoredRow } from './table-feed.ts';
 import { TableFeed } from './table-feed.ts';
 
 const RECENT_ROWS = 200;
@@ -17,7 +18,8 @@ export function isBehind(view: View | undefined): boolean {
 }
 
 export function overviewView({ cache, outbox, sources, settings, demo }: Engine): View {
-  const present = (row: string): string => JSON.stringify(outbox.withStops(JSON.parse(row) as Operation));
+  const present = ({ row }: StoredRow): string =>
+    JSON.stringify(outbox.withStops(JSON.parse(row) as Operation));
   const feeds = {
     operations: new TableFeed(cache.sql, 'operations', { present }),
     approvals: new TableFeed(cache.sql, 'approvals', { settledKept: RECENT_ROWS }),
@@ -48,9 +50,14 @@ export function overviewView({ cache, outbox, sources, settings, demo }: Engine)
   return { feeds, next };
 }
 
+/** The form that `unpackNodes` reads. */
+function withSource({ source_id, row }: StoredRow, before: StoredRow | undefined): string {
+  return source_id === before?.source_id ? row : `${JSON.stringify(source_id)},${row}`;
+}
+
 export function treeView({ cache, sources }: Engine, operationId: string): View {
   const feeds = {
-    nodes: new TableFeed(cache.sql, 'nodes', { operationId }),
+    nodes: new TableFeed(cache.sql, 'nodes', { operationId, present: withSource }),
     effects: new TableFeed(cache.sql, 'effects', { operationId }),
   };
   let complete: boolean | undefined;
