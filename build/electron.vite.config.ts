@@ -6,7 +6,7 @@ export default defineConfig({
     build: {
       outDir: 'dist/main',
       // The command line also runs on plain Node.
-      target: 'node22.12',
+      target: 'node22.19',
       // Bundled like the development packages, since one file loads much faster than its many.
       externalizeDeps: { exclude: ['zod'] },
       rolldownOptions: {

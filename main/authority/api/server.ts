@@ -5,7 +5,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { parseExactJson } from '../../../shared/protocol/exact-json.ts';
 import { MAX_BODY_BYTES } from '../../../shared/protocol/fields.ts';
 import { routes } from '../../../shared/protocol/routes.ts';
-import type { CallName, Route, StreamName } from '../../../shared/protocol/routes.ts';
+import type { CallName, Reply, Route, StreamName } from '../../../shared/protocol/routes.ts';
 import { Refusal } from '../../../shared/record/refusal.ts';
 import { FailedSignIns } from '../limits/failed-sign-ins.ts';
 import { Door } from '../running/door.ts';
@@ -16,6 +16,7 @@ import type { Services } from '../services.ts';
 import { authenticate, bearerOf } from './authenticate.ts';
 import { answerCall } from './calls.ts';
 import { addIntrospection } from './introspection.ts';
+import { sendTree } from './large-replies.ts';
 import { OPENAPI_PATH, openApiDocument } from './openapi.ts';
 import { refusalOf, sendProblem } from './problems.ts';
 import { Streams } from './streams.ts';
@@ -115,15 +116,21 @@ function addRoutes(api: FastifyInstance, services: Services, streams: Streams, m
         headers['last-event-id'],
         () => reply.hijack().raw,
       );
-    const serve = (request: Request): Promise<unknown> => {
+    const serve = (request: Request, reply: FastifyReply): Promise<unknown> => {
       metrics.countCall(name as CallName);
-      return serveCall(services, name as CallName, request);
+      return name === 'status' || name === 'asOf'
+        ? serveCall(services, name, request).then((tree) => sendTree(reply, tree))
+        : serveCall(services, name as CallName, request);
     };
     api.route({ method: route.method, url: route.path, handler: route.stream ? serveStream : serve });
   }
 }
 
-function serveCall(services: Services, name: CallName, { headers, params, body }: Request): Promise<unknown> {
+function serveCall<Name extends CallName>(
+  services: Services,
+  name: Name,
+  { headers, params, body }: Request,
+): Promise<Reply<Name>> {
   // Trimming also drops a byte order mark.
   const text = typeof body === 'string' ? body.trim() : '';
   return answerCall(services, name, {

@@ -29,7 +29,7 @@ export function pack(page: SavedRow[] | LastPage): Buffer {
 }
 
 export function unpack(body: Buffer): unknown {
-  return JSON.parse(inflateSync(body, { chunkSize: 1 << 20 }).toString());
+  return JSON.parse(inflateSync(body, { chunkSize: 256 * 1024 }).toString());
 }
 
 export function saveRow(row: Row) {

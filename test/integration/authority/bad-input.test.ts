@@ -61,7 +61,8 @@ describe('the configuration', () => {
     return readConfig(join(folder, 'belay.yaml'));
   }
   const gateway = (upstream, header) =>
-    `credentials:\n  files:\n    kind: gateway\n    upstream: ${upstream}\n    headers:\n      Authorization: ${header}\n    routes:\n      - { methods: [get], path: /*, scope: 'files:{path}' }\n`;
+    `credentials:\n  files:\n    kind: gateway\n    upstream: ${upstream}\n` +
+    `    headers:\n      Authorization: ${header}\n    routes:\n      - { methods: [get], path: /*, scope: 'files:{path}' }\n`;
 
   test('takes secrets from the environment, with a byte order mark and CRLF', () => {
     vi.stubEnv('FILES_TOKEN', 'secret\n');

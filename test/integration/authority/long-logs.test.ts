@@ -67,7 +67,11 @@ test('a long log starts from its snapshot, or without one that is damaged, and r
   await authority.stop(root.id);
   const finish = [root, stopped, held, ...tasks].map(({ token }) => ({ token, state: 'canceled' }));
   await authority.call('report', await authority.agent('worker'), { finish });
-  await expect.poll(() => authority.status(root.id)).toMatchObject({ verdict: 'contained' });
+  // Nothing may be left to log once the clock has moved, or the operation would count as recent.
+  await expect
+    .poll(() => authority.status(root.id))
+    .toMatchObject({ verdict: 'contained', stopped: { refusedAfterStop: 1 } });
+  await expect.poll(() => sql(`SELECT wake_at FROM operations`)).toEqual([{ wake_at: null }]);
   authority.advance(2 * 86_400);
   await expect.poll(() => sql('SELECT page FROM snapshots')).toEqual([]);
 });
