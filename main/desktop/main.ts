@@ -26,7 +26,9 @@ function beforeReady(): void {
   app.setPath('userData', profile);
   if (!app.requestSingleInstanceLock()) return app.quit();
 
-  app.enableSandbox();
+  // An AppImage's desktop entry passes this switch. By now Linux has acted on it, and overruling it leaves the
+  // window blank.
+  if (!app.commandLine.hasSwitch('no-sandbox')) app.enableSandbox();
   if (process.platform === 'win32') app.setAppUserModelId(APP_ID);
   registerPageScheme();
   app.on('web-contents-created', (_event, contents) => lockDownContents(contents));

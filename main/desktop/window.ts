@@ -5,6 +5,9 @@ import { icon } from './icons.ts';
 import { PAGE_ORIGIN } from './page-scheme.ts';
 import { lastPlacement, rememberPlacement } from './placement.ts';
 
+/** A page that dies again this soon is left for the menu's Reload, or it would be reloaded without end. */
+const SHORT_LIFE_MS = 10_000;
+
 /** The console's one window, which may be closed while the app runs. */
 export class ConsoleWindow {
   #window: BrowserWindow | undefined;
@@ -57,9 +60,12 @@ function createWindow(): BrowserWindow {
   window.webContents.on('preload-error', (_event, _path, error) =>
     console.error('The preload failed:', error),
   );
+  let reloadedAt = -Infinity;
   window.webContents.on('render-process-gone', (_event, { reason }) => {
     console.error(`The page ended: ${reason}`);
-    if (reason === 'crashed' || reason === 'oom' || reason === 'killed') window.webContents.reload();
+    if (reason === 'clean-exit' || performance.now() - reloadedAt < SHORT_LIFE_MS) return;
+    reloadedAt = performance.now();
+    window.webContents.reload();
   });
   return window;
 }

@@ -62,6 +62,20 @@ test('starts sandboxed, with one instance for the data folder', async () => {
   expect(electron.windows).toHaveLength(1);
 });
 
+test('a start with --no-sandbox, as from an AppImage, is not overruled', async () => {
+  const window = await open({ switches: ['no-sandbox'] });
+  expect(electron.seen.sandboxed).toBe(false);
+  expect(window.options.webPreferences).toMatchObject({ contextIsolation: true, nodeIntegration: false });
+});
+
+test('a page that keeps crashing is not reloaded without end', async () => {
+  const { webContents } = await open();
+  const reload = vi.spyOn(webContents, 'reload');
+  for (const reason of ['clean-exit', 'oom', 'crashed'])
+    webContents.emit('render-process-gone', {}, { reason });
+  expect(reload).toHaveBeenCalledOnce();
+});
+
 test('a second instance quits without a window or an engine', async () => {
   electron = await boot(bundle, { isFirstInstance: false });
   await new Promise(setImmediate);
@@ -312,7 +326,7 @@ test('warns before quitting with a stop unsent', async () => {
   const reports = [];
   electron.engines[0].on('message', (report) => reports.push(report));
   await call('act', { id: 'one', action: { kind: 'stop', nodeId, reason: 'A leak' } });
-  await expect.poll(() => reports.at(-1)).toMatchObject({ unsent: 1 });
+  await expect.poll(() => reports.findLast(({ type }) => type === 'summary')).toMatchObject({ unsent: 1 });
 
   const { questions } = electron.seen;
   window.close();

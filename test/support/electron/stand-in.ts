@@ -38,9 +38,11 @@ class StandIn {
   readonly #ready = Promise.withResolvers<void>();
   #isReady = false;
   isFirstInstance = true;
+  switches: string[] = [];
 
   readonly app = Object.assign(new EventEmitter(), {
     isPackaged: true,
+    commandLine: { hasSwitch: (name: string) => this.switches.includes(name) } as Electron.CommandLine,
     setName: () => {},
     setAppUserModelId: (id) => {
       onlyOn(['win32'], 'app.setAppUserModelId');
@@ -207,7 +209,7 @@ class StandIn {
 /** Loads a built main bundle afresh. As in Electron, the app becomes ready only once it has loaded. */
 export async function boot(
   bundle: URL,
-  settings: Partial<Pick<StandIn, 'isFirstInstance' | 'workArea'>> = {},
+  settings: Partial<Pick<StandIn, 'isFirstInstance' | 'switches' | 'workArea'>> = {},
   beforeReady?: (electron: StandIn) => void,
 ): Promise<StandIn> {
   const electron = Object.assign(new StandIn(), settings);
