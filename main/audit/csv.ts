@@ -23,12 +23,14 @@ type Row = {
     | null;
 } & { kind: string; basis: 'signed' | 'unsigned' | 'plain-server' };
 
+const ROWS_AT_ONCE = 200;
+
 // Where the list separator is a semicolon, a spreadsheet starts a new cell after each one, quoted or not.
 const FORMULA_START = /(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;
 
 function cell(value: string | number | null | undefined): string {
   if (typeof value === 'number') return isoTime(value);
-  return safeLine(value ?? '').replace(FORMULA_START, "$1'");
+  return value ? safeLine(value).replace(FORMULA_START, "$1'") : '';
 }
 
 /** One table, whose `kind` column tells its sections apart. */
@@ -36,10 +38,14 @@ export function* renderCsv(overview: Overview): Generator<string> {
   const options = { record_delimiter: 'windows' } as const;
   // Without the byte order mark, Excel reads UTF-8 as another encoding.
   yield stringify([[...COLUMNS]], { ...options, bom: true });
+  const batch: string[][] = [];
   for (const section of [summary, open, tasks, effects, approvals, unsigned, timeline]) {
-    for (const row of section(overview))
-      yield stringify([COLUMNS.map((column) => cell(row[column]))], options);
+    for (const row of section(overview)) {
+      batch.push(COLUMNS.map((column) => cell(row[column])));
+      if (batch.length === ROWS_AT_ONCE) yield stringify(batch.splice(0), options);
+    }
   }
+  yield stringify(batch, options);
 }
 
 function* summary(overview: Overview): Generator<Row> {
@@ -207,7 +213,7 @@ function* unsigned(overview: Overview): Generator<Row> {
 }
 
 function* timeline(overview: Overview): Generator<Row> {
-  for (const { at, seq, operationId, nodeId, type, text, by, turn } of timelineOf(overview)) {
+  for (const { at, seq, operationId, nodeId, type, describe, by, turn } of timelineOf(overview)) {
     yield {
       kind: 'event',
       basis: seq === undefined ? 'plain-server' : 'signed',
@@ -219,7 +225,7 @@ function* timeline(overview: Overview): Generator<Row> {
       state: turn,
       by,
       time: at,
-      detail: text,
+      detail: describe(),
     };
   }
 }

@@ -2,18 +2,23 @@ import { safeJson } from '../../shared/console/untrusted-text.ts';
 
 /** Indented down to the rows of a list, each of which is one line. It comes in pieces, since it can be huge. */
 export function* renderJson(value: unknown, indent = '', key = ''): Generator<string, void, void> {
-  const isList = Array.isArray(value);
-  const members = typeof value === 'object' && value !== null ? Object.entries(value) : [];
-  if (members.length === 0) return yield safeJson(value);
   const inner = `${indent}  `;
-  let before = isList ? '[' : '{';
-  for (const [name, member] of members) {
-    if (member === undefined) continue;
-    yield `${before}\n${inner}${isList ? '' : `${safeJson(name)}: `}`;
-    // An operation holds long lists of its own.
-    if (isList && key !== 'operations') yield safeJson(member);
-    else yield* renderJson(member, inner, name);
-    before = ',';
+  if (Array.isArray(value) && value.length > 0) {
+    for (const [index, row] of value.entries()) {
+      yield `${index === 0 ? '[' : ','}\n${inner}`;
+      // An operation holds long lists of its own.
+      if (key === 'operations') yield* renderJson(row, inner);
+      else yield safeJson(row);
+    }
+    return yield `\n${indent}]`;
   }
-  yield `\n${indent}${isList ? ']' : '}'}${indent ? '' : '\n'}`;
+  const members = Object.entries(typeof value === 'object' ? (value ?? {}) : {}).filter(
+    ([, member]) => member !== undefined,
+  );
+  if (members.length === 0) return yield safeJson(value);
+  for (const [index, [name, member]] of members.entries()) {
+    yield `${index === 0 ? '{' : ','}\n${inner}${safeJson(name)}: `;
+    yield* renderJson(member, inner, name);
+  }
+  yield `\n${indent}}${indent ? '' : '\n'}`;
 }

@@ -139,7 +139,8 @@ export function* renderOcsf(overview: Overview): Generator<string> {
     repeats.set(key, repeat + 1);
     yield line(ofAccess(row, repeat, overview));
   }
-  for (const { at, nodeId = '', operationId, text } of timelineOf({ ...overview, replays: [] })) {
+  for (const { at, nodeId = '', operationId, describe } of timelineOf({ ...overview, replays: [] })) {
+    const text = describe();
     yield line({
       kind: [ocsf.OTHER],
       status: 'Unknown',

@@ -6,6 +6,8 @@ import { REPORT_FORMAT } from './report-file.ts';
 
 /** Twice what an agent's arguments can reach, which leaves room for what a report wraps around them. */
 const MAX_DEPTH = 64;
+const COLON = ':'.charCodeAt(0);
+const QUOTE = '"'.charCodeAt(0);
 
 // Not parsed into a copy: the hash must be checked against exactly what is in the file.
 const entry = z.custom<Entry>(
@@ -75,14 +77,20 @@ function parse(text: string): unknown {
 /** In valid JSON, each colon outside a string is one member. */
 function membersWritten(text: string): number {
   let members = 0;
-  let inString = false;
   for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (character === '"') inString = !inString;
-    else if (character === '\\') index++;
-    else if (character === ':' && !inString) members++;
+    const code = text.charCodeAt(index);
+    if (code === COLON) members++;
+    else if (code === QUOTE) index = closingQuote(text, index);
   }
   return members;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let quote = text.indexOf('"', opening + 1); ; quote = text.indexOf('"', quote + 1)) {
+    let before = quote - 1;
+    while (text[before] === '\\') before--;
+    if ((quote - before) % 2 === 1) return quote;
+  }
 }
 
 function membersKept(value: unknown, depth = 0): number {

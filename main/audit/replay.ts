@@ -41,7 +41,7 @@ export class Replay {
   readonly tops = new Map<Node, Counts | null>();
   readonly #topOver = new Map<Node, Node>();
   readonly #aboveTops = new Set<Node>();
-  readonly #stopped = noCounts();
+  #stopped = noCounts();
   readonly #agent: string | undefined;
 
   private constructor(operation: Operation, agent: string | undefined) {
@@ -110,8 +110,8 @@ export class Replay {
   /** Only the subtree that changed is counted again, since an agent can hold very many. */
   #recount(top: Node): void {
     const [before, { stopped }] = [this.tops.get(top), countsOf(top)];
-    if (before) addCounts(this.#stopped, before, -1);
-    addCounts(this.#stopped, stopped);
+    if (this.tops.size === 1) this.#stopped = { ...stopped };
+    else addCounts(addCounts(this.#stopped, before ?? noCounts(), -1), stopped);
     this.tops.set(top, stopped);
   }
 

@@ -10,7 +10,8 @@ export interface Moment {
   nodeId: string | undefined;
   /** An event's type, or `observed` for what a console saw of a plain server. */
   type: string;
-  text: string;
+  /** Put off, because a page shows few of a long timeline's moments. */
+  describe: () => string;
   /** Its place in the signed record, where it has one. */
   seq?: number;
   by?: string;
@@ -30,7 +31,7 @@ export function timelineOf({ file, replays, tasks }: Overview): Moment[] {
       operationId: operation.id,
       nodeId: nodeOf(operation, event)?.id,
       type: event.type,
-      text: describeEvent(operation, event),
+      describe: () => describeEvent(operation, event),
       by: 'by' in event ? event.by : undefined,
       turn: turned.get(seq),
     }));
@@ -44,7 +45,7 @@ export function timelineOf({ file, replays, tasks }: Overview): Moment[] {
           operationId: node.operationId,
           nodeId: node.id,
           type: 'observed',
-          text: `${node.agent} on ${source.name}: ${text}`,
+          describe: () => `${node.agent} on ${source.name}: ${text}`,
         })),
     ),
   );

@@ -1,6 +1,6 @@
 import { createLocalJWKSet, jwtVerify } from 'jose';
 import type { JSONWebKeySet } from 'jose';
-import { digestOf } from './chain.ts';
+import { digestOf, sha256 } from './chain.ts';
 import type { Entry } from './chain.ts';
 import { eachWithPauses } from './pause.ts';
 
@@ -24,6 +24,15 @@ export interface SignedRecord {
   head: string;
 }
 
+/**
+ * An entry arrives with its keys sorted, so plain JSON is nearly always its canonical form, and several times
+ * quicker to write. It is not relied on where it has a null, which is also how it writes 1e999.
+ */
+function hasDigest(value: unknown, digest: string | undefined): boolean {
+  const plain = JSON.stringify(value);
+  return (!plain.includes('null') && sha256(plain) === digest) || digestOf(value) === digest;
+}
+
 /** Needs no network. Throws, naming the first entry that was changed, removed, moved or cut off. */
 export async function verifyRecord(record: SignedRecord, keys: JSONWebKeySet): Promise<VerifiedHead> {
   const options = { typ: HEAD_TYPE, algorithms: ['Ed25519'] };
@@ -39,8 +48,8 @@ export async function verifyRecord(record: SignedRecord, keys: JSONWebKeySet): P
     if (link.seq !== seq || link.previous !== previous || link.stream !== head.operation) {
       throw new Error(`Entry ${seq} is missing or out of place.`);
     }
-    if (digestOf(link) !== hash) throw new Error(`Entry ${seq} was changed.`);
-    if (erasable !== undefined && digestOf(erasable) !== link.erasableDigest) {
+    if (!hasDigest(link, hash)) throw new Error(`Entry ${seq} was changed.`);
+    if (erasable !== undefined && !hasDigest(erasable, link.erasableDigest)) {
       throw new Error(`The arguments in entry ${seq} were changed.`);
     }
     previous = hash;

@@ -31,9 +31,7 @@ export interface Verification {
   attestedNodes: number;
   keys: TrustedKey[];
   heads: VerifiedHead[];
-
   erasedEntries: number;
-
   receipts: number;
   decisions: Record<DecisionSignature['state'], number>;
   /** Heads that this console saw: those in the report's chains, and those that came after it. */
@@ -133,7 +131,6 @@ function totals(
   for (const { head, findings } of examined) {
     sum.erasedEntries += findings.erasedEntries;
     sum.receipts += findings.receipts.length;
-
     for (const { state } of findings.signatures) decisions[state]++;
     for (const { length } of pins.flatMap((pin) => pin.headsOf(head.operation))) {
       seenHeads[length > head.length ? 'later' : 'matched']++;

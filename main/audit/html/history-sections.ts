@@ -141,11 +141,11 @@ export function timeline(overview: Overview): Markup {
   return markup`${abridged && markup`<p class="lead">${abridged}</p>`}${table({
     columns: { Time: 19, 'After stop': 12, 'What happened': 60, Entry: 9 },
     rows,
-    cells: ({ at, seq, text, turn, operationId }) => [
+    cells: ({ at, seq, describe, turn, operationId }) => [
       time(at),
       sinceStop(at),
       [
-        text,
+        describe(),
         ' ',
         turn && turnBadge(turn),
         seq === undefined ? serverWord('a plain server') : aside(operations.length > 1 && code(operationId)),

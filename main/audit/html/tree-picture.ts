@@ -66,9 +66,10 @@ function taskLine(task: TreeNode, depth: number, index: number): Markup {
   const { tone } = concernWords(taskConcern(task), 1, task.stoppedAt !== undefined);
   const name = shorten(safeLine(task.agent), 24);
   const room = Math.max(1, Math.floor(width / CHARACTER) - name.length - 3);
+  const label = markup`<tspan class="name">${name}</tspan><tspan dx="8">${shorten(safeLine(task.title), room)}</tspan>`;
   return markup`<g class="${tone}"><rect class="box${task.level === 'observed' && ' reported'}" x="${x}" y="${y}" width="${width}" height="${BOX}" rx="4"/></g>
 <clipPath id="line-${index}"><rect x="${x}" y="${y}" width="${width - 4}" height="${BOX}"/></clipPath>
-<text x="${x + 7}" y="${y + 14}" clip-path="url(#line-${index})"><tspan class="name">${name}</tspan><tspan dx="8">${shorten(safeLine(task.title), room)}</tspan></text>
+<text x="${x + 7}" y="${y + 14}" clip-path="url(#line-${index})">${label}</text>
 ${facts.map((fact, column) => markup`<g class="${fact.tone}"><text x="${COLUMNS[column]}" y="${y + 14}">${fact.mark} ${fact.label}</text></g>`)}\n`;
 }
 
