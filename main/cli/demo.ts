@@ -16,6 +16,7 @@ export async function demo(command: Command, headless: boolean, fleetNodes?: num
   );
   try {
     const opened = await openConsole({ home, headless });
+    const stopped = untilStopped(opened);
     print(
       command,
       { url: opened.url, operationId: running.demo.state.operationId, fleet: running.demo.fleet?.ids },
@@ -25,7 +26,7 @@ export async function demo(command: Command, headless: boolean, fleetNodes?: num
         'Press Ctrl-C to end it.',
       ],
     );
-    await untilStopped(opened);
+    await stopped;
   } finally {
     await running.close();
   }

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
+import { pastedUrl } from '../a2a/address.ts';
 import { CHILD_COMMAND } from '../demo/child.ts';
 import type { CaseName, Finding } from '../demo/drill/cases.ts';
 import { runDrill } from '../demo/drill/drill.ts';
+import { interrupted } from './interrupted.ts';
 import { print, remark } from './output.ts';
 
 const TITLES: Record<CaseName, string> = {
@@ -17,12 +19,12 @@ export async function drill(
 ): Promise<void> {
   if (url && !program) throw new Error('--url needs the command that starts your agent, after --.');
   // Exiting is what ends the agent.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(130));
+  void interrupted().then(() => process.exit(130));
   remark(`Drilling ${program ? 'your agent' : 'a sample agent'} against a private authority.`);
   const cases = await runDrill({
     command: program ? [program, ...args] : [process.execPath, process.argv[1] ?? '', CHILD_COMMAND, 'drill'],
     ipc: !program,
-    url,
+    url: url && pastedUrl(url).href.replace(/\/?$/, '/'),
     graceMs: grace * 1000,
   });
   const passed = cases.every(({ outcome }) => outcome === 'contained');

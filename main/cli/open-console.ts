@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { interrupted } from './interrupted.ts';
 import { remark } from './output.ts';
 
 const PACKAGE_FOLDER = join(import.meta.dirname, '../..');
@@ -34,11 +35,7 @@ export async function openConsole(options: ConsoleOptions): Promise<OpenConsole>
 
 /** Waits for the console's window to close or for a signal to end, and closes the console. */
 export async function untilStopped(opened: OpenConsole): Promise<void> {
-  // These listeners stay: npm and the launcher each pass Ctrl-C on, so it arrives more than once.
-  const signalled = new Promise((stop) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
-  });
-  await Promise.race([opened.closed, signalled]);
+  await Promise.race([opened.closed, interrupted()]);
   await opened.close();
 }
 
@@ -89,9 +86,10 @@ async function openDesktop(home: string): Promise<OpenConsole | string> {
 
 /** Read from the package's files, because importing it starts a download when the binary is missing. */
 export function electronBinary(): string | undefined {
-  const override = process.env.ELECTRON_OVERRIDE_DIST_PATH;
-  if (override) return join(override, 'electron');
   const folder = join(PACKAGE_FOLDER, 'node_modules/electron');
   const pointer = join(folder, 'path.txt');
-  return existsSync(pointer) ? join(folder, 'dist', readFileSync(pointer, 'utf8')) : undefined;
+  const program = existsSync(pointer) ? readFileSync(pointer, 'utf8') : undefined;
+  const override = process.env.ELECTRON_OVERRIDE_DIST_PATH;
+  if (override) return join(override, program ?? 'electron');
+  return program && join(folder, 'dist', program);
 }

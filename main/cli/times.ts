@@ -24,8 +24,9 @@ const DAYS_AWAY = new Map([
 const FORMS = 'Give a time such as "2027-01-02 09:30", 2027-01-02T09:30Z, 09:30, "yesterday 5pm" or 2h.';
 
 const SPAN = /(\d+(?:\.\d+)?) ?([a-z]+) ?/g;
-const CLOCK =
-  /(?:^|t| at | )(?<hour>\d\d?)(?=:| ?[ap]m)(?::(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?)? ?(?<half>[ap]m)? ?(?<zone>[a-z]*(?:[+-]\d\d(?::?\d\d)?)?)$/;
+const TIME_OF_DAY = /(?<hour>\d\d?)(?=:| ?[ap]m)(?::(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?)?/;
+const ZONE = /(?<zone>[a-z]*(?:[+-]\d\d(?::?\d\d)?)?)/;
+const CLOCK = new RegExp(`(?:^|t| at | )${TIME_OF_DAY.source} ?(?<half>[ap]m)? ?${ZONE.source}$`);
 
 function refuse(why: string): never {
   throw new InvalidArgumentError(why);

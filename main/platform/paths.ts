@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import envPaths from 'env-paths';
+import { unquoted } from './pasted.ts';
 
 function homeOr(application: string): string {
-  return resolve(process.env.BELAY_HOME?.trim() || envPaths(application, { suffix: '' }).data);
+  return resolve(unquoted(process.env.BELAY_HOME ?? '') || envPaths(application, { suffix: '' }).data);
 }
 
 /** The console's data folder. */

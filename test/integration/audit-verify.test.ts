@@ -67,6 +67,7 @@ test.each([
     ({ events }) => (events.find((each) => each.erasable).erasable.content.args.amount = 1),
     'arguments',
   ],
+  ['a member added to an entry', ({ events }) => (events[3].event.extra = null), 'Entry 3 was changed'],
   ['an entry removed', ({ events }) => events.splice(5, 1), 'Entry 5 is missing'],
   [
     'entries reordered',
@@ -116,10 +117,10 @@ test('a key is taken as a key set, a JWK, a PEM file or a thumbprint, and never 
   const pem = createPublicKey({ key, format: 'jwk' }).export({ type: 'spki', format: 'pem' });
   const files = [`\ufeff${JSON.stringify({ keys: [key] })}\r\n`, JSON.stringify(key), pem, `${key.kid}\n`];
   for (const option of [` ${key.kid} `, ...files.map((content, index) => save(`key-${index}`, content))]) {
-    const { keys } = await verifyReport(readReport(json), { given: await givenKey(option), pins: [] });
+    const { keys } = await verifyReport(readReport(json), { given: givenKey(option), pins: [] });
     expect(keys).toEqual([{ thumbprint: key.kid, trust: 'given' }]);
   }
-  await expect(givenKey(save('self.json', json))).rejects.toThrow('not an Ed25519 public key');
+  expect(() => givenKey(save('self.json', json))).toThrow('not an Ed25519 public key');
 });
 
 describe('belay verify', () => {

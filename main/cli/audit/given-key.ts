@@ -2,7 +2,8 @@ import { createPublicKey } from 'node:crypto';
 import * as z from 'zod';
 import { devicePublicKey as ed25519Key } from '../../../shared/protocol/decisions.ts';
 import type { Trust } from '../../audit/verify-report.ts';
-import { readText } from './read-text.ts';
+import { unquoted } from '../../platform/pasted.ts';
+import { readText } from '../../platform/read-text.ts';
 
 const THUMBPRINT = /^[\w-]{43}$/;
 const keyFile = z.union([
@@ -11,10 +12,10 @@ const keyFile = z.union([
 ]);
 
 /** What `--key` names. */
-export async function givenKey(option: string): Promise<Trust['given']> {
-  const name = option.trim();
+export function givenKey(option: string): Trust['given'] {
+  const name = unquoted(option);
   if (THUMBPRINT.test(name)) return { thumbprint: name };
-  const text = (await readText(name)).trim();
+  const text = unquoted(readText(name));
   if (THUMBPRINT.test(text)) return { thumbprint: text };
   try {
     const isPem = text.startsWith('-----');

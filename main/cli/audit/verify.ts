@@ -6,14 +6,14 @@ import { verifyReport } from '../../audit/verify-report.ts';
 import type { TrustedKey, Verification } from '../../audit/verify-report.ts';
 import { withPins } from '../../console/pins.ts';
 import { dataHome } from '../../platform/paths.ts';
+import { readText } from '../../platform/read-text.ts';
 import { print } from '../output.ts';
 import { givenKey } from './given-key.ts';
-import { readText } from './read-text.ts';
 
 export async function verify(command: Command, file: string, key: string | undefined): Promise<void> {
   try {
-    const given = key === undefined ? undefined : await givenKey(key);
-    const report = readReport(await readText(file));
+    const given = key === undefined ? undefined : givenKey(key);
+    const report = readReport(readText(file));
     const verification = await withPins(dataHome(), (pins) => verifyReport(report, { given, pins }));
     print(command, { verified: true, ...verification }, describe);
   } catch (error) {

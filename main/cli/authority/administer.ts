@@ -7,6 +7,7 @@ import { isLoopback, pastedUrl } from '../../a2a/address.ts';
 import { authorityFiles } from '../../authority/folder.ts';
 import { AuthorityClient, AuthorityRefusal } from '../../client/authority-client.ts';
 import type { Session } from '../../client/sign-in.ts';
+import { tokenIn } from '../../platform/pasted.ts';
 import { dataHome } from '../../platform/paths.ts';
 import { remark } from '../output.ts';
 
@@ -15,7 +16,11 @@ export function nameOf(command: Command): string {
 }
 
 export function replicasOf(command: Command): URL[] {
-  return command.opts<{ authority: string }>().authority.split(',').map(pastedUrl);
+  const { authority } = command.opts<{ authority?: string }>();
+  return (authority ?? '')
+    .split(',')
+    .filter((each) => each.trim())
+    .map(pastedUrl);
 }
 
 /** The admin token that the authority on this machine generated. */
@@ -24,12 +29,19 @@ export function generatedToken(): string {
   return existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
 }
 
+/** What was typed after --token-env is not repeated, because that is often the token itself. */
+export function tokenVariable(command: Command): string {
+  return command.getOptionValueSource('tokenEnv') === 'cli'
+    ? 'the variable that --token-env names'
+    : command.opts<{ tokenEnv: string }>().tokenEnv;
+}
+
 /** The generated token is sent to no other machine. */
 export function tokenOf(command: Command, ...urls: URL[]): string {
   const { tokenEnv } = command.opts<{ tokenEnv: string }>();
-  const token = process.env[tokenEnv]?.trim() ?? (urls.every(isLoopback) ? generatedToken() : '');
-  if (!token) throw new Error(`Put an admin's token in ${tokenEnv}.`);
-  return token;
+  const token = tokenIn(tokenEnv) ?? (urls.every(isLoopback) ? generatedToken() : '');
+  if (token) return token;
+  throw new Error(`Put an admin's token in ${tokenVariable(command)}.`);
 }
 
 /** One call, about the command's first argument. */
@@ -39,6 +51,7 @@ export async function call<Name extends CallName>(
   body: BodyInput<Name>,
 ): Promise<Reply<Name>> {
   const urls = replicasOf(command);
+  if (urls.length === 0) throw new Error('Name the authority with --authority, or in BELAY_AUTHORITY.');
   const exposed = urls.find((url) => url.protocol === 'http:' && !isLoopback(url));
   if (exposed) throw new Error(`A token is not sent over plain HTTP to ${exposed.host}. Use https.`);
   const client = new AuthorityClient(urls.map(({ href }) => href));

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { BodyInput, Reply } from '../../../shared/protocol/routes.ts';
 import type { AgentRow } from '../../../shared/protocol/rows.ts';
+import type { Limits } from '../../../shared/record/limits.ts';
 import { pastedUrl } from '../../a2a/address.ts';
 import { print } from '../output.ts';
 import { setupLines } from '../proxy/setup-lines.ts';
@@ -11,7 +12,7 @@ interface PolicyOptions {
   owner?: string;
   scope?: string[];
   ttl?: number;
-  limit?: string[];
+  limit?: Partial<Limits>;
   remove?: boolean;
 }
 
@@ -65,15 +66,10 @@ function policyOf({
   owner,
   scope = [],
   ttl,
-  limit = [],
+  limit = {},
 }: PolicyOptions): NonNullable<BodyInput<'updateAgent'>['policy']> {
   if (!caller || !owner) throw new Error('A policy needs --caller and --owner. To remove it, use --remove.');
-  const limits = limit.map((text) => {
-    const [, name, most] = /^\s*(\w+)\s*=\s*(\d+)\s*$/.exec(text) ?? [];
-    if (!name) throw new Error(`--limit takes a name and a whole number, such as depth=3, not ${text}.`);
-    return [name.toLowerCase(), Number(most)] as const;
-  });
-  return { callers: caller, owner, scopes: scope, ttlSeconds: ttl, limits: Object.fromEntries(limits) };
+  return { callers: caller, owner, scopes: scope, ttlSeconds: ttl, limits: limit };
 }
 
 export async function reinstateAgent(command: Command): Promise<void> {

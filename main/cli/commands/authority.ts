@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { DEFAULT_PORT } from '../../authority/folder.ts';
 import type * as Agents from '../authority/agents.ts';
 import type * as People from '../authority/people.ts';
-import { collect, wholeNumber } from './define.ts';
+import { collect, limitOption, portNumber } from './define.ts';
 import { parseSeconds } from '../times.ts';
 
 type Action = keyof typeof Agents | keyof typeof People;
@@ -35,7 +35,7 @@ export function addAuthorityCommands(program: Command): void {
   program
     .command('authority')
     .description('run the server that keeps the record of delegations')
-    .option('--port <number>', 'the port; 0 takes any free one', wholeNumber, DEFAULT_PORT)
+    .option('--port <number>', 'the port; 0 takes any free one', portNumber, DEFAULT_PORT)
     .option('--host <address>', 'where to listen; beyond loopback it needs TLS or --trust-proxy', '127.0.0.1')
     .option('--tls-cert <file>', 'the certificate chain, in PEM')
     .option('--tls-key <file>', 'its private key, in PEM')
@@ -82,7 +82,7 @@ function addAgentCommands(agents: Command): void {
     .option('--owner <person>', 'who answers for the operations that it opens')
     .option('--scope <scope>', 'a scope of those operations; repeat for more', collect)
     .option('--ttl <length>', 'their lifetime, such as 2h', parseSeconds)
-    .option('--limit <name=number>', 'one of their limits; repeat for more', collect)
+    .addOption(limitOption())
     .option('--remove', 'remove the policy');
   administering(agents, 'rotate <name>', 'rotateAgentKey', 'belay agents rotate collector').description(
     'print a new key; the old one stops working at once',

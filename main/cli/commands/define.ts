@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 import { InvalidArgumentError, Option } from 'commander';
+import { LIMIT_NAMES } from '../../../shared/record/limits.ts';
+import type { Limits } from '../../../shared/record/limits.ts';
 import type { Session } from '../console/session.ts';
 
 export const ID = 'Belay’s id, or an A2A task id';
@@ -47,6 +49,23 @@ export function collect(value: string, earlier: string[] = []): string[] {
 export function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text.trim())) throw new InvalidArgumentError('It must be a whole number.');
   return Number(text);
+}
+
+export function portNumber(text: string): number {
+  if (wholeNumber(text) > 65_535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
+  return Number(text);
+}
+
+export function limitOption(): Option {
+  const names = LIMIT_NAMES.join(', ');
+  return new Option('--limit <name=number>', `one of ${names}; repeat for more`).argParser(
+    (pair, earlier: Partial<Limits> | undefined) => {
+      const [, typed, most] = /^\s*(\w+)\s*=\s*(\d+)\s*$/.exec(pair.toLowerCase()) ?? [];
+      const name = LIMIT_NAMES.find((each) => each === typed);
+      if (name) return { ...earlier, [name]: Number(most) };
+      throw new InvalidArgumentError(`Give a name and a whole number, as in depth=3. The names: ${names}.`);
+    },
+  );
 }
 
 export function withFilters(command: Command): Command {

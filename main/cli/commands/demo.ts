@@ -13,7 +13,8 @@ export function addDemoCommands(program: Command): void {
     )
     .addHelpText(
       'after',
-      '\nThe fleet makes 2,000 updates a second. To bound its disk use, it begins again every 20 minutes.\n\nExamples:\n  belay demo --headless --json\n  belay demo --fleet 10000',
+      '\nThe fleet makes 2,000 updates a second. To bound its disk use, it begins again every 20 minutes.' +
+        '\n\nExamples:\n  belay demo --headless --json\n  belay demo --fleet 10000',
     )
     .action(async (options: { headless?: boolean; fleet?: number }, command: Command) => {
       await (await import('../demo.ts')).demo(command, options.headless ?? false, options.fleet);
@@ -23,7 +24,7 @@ export function addDemoCommands(program: Command): void {
     .command('drill')
     .description('stop an agent in three hard cases, and report what it did afterwards')
     .argument('[command...]', 'the command that starts your agent, after --; by default, a sample agent')
-    .option('--url <url>', 'where your agent listens, if it does not take PORT', parseUrl)
+    .option('--url <url>', 'where your agent listens, if it does not take PORT')
     .option('--grace <seconds>', 'how long work may take to wind down', parseGrace, 2)
     .addHelpText(
       'after',
@@ -36,12 +37,6 @@ export function addDemoCommands(program: Command): void {
   program.command('demo-process <role>', { hidden: true }).action(async (role: string) => {
     await (await import('../../demo/child-main.ts')).runChild(role);
   });
-}
-
-function parseUrl(text: string): string {
-  const url = URL.parse(text);
-  if (!url?.protocol.startsWith('http')) throw new InvalidArgumentError('Give an http or https URL.');
-  return url.href.replace(/\/?$/, '/');
 }
 
 function parseNodes(text: string): number {

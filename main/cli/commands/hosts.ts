@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { print } from '../output.ts';
+import { portNumber } from './define.ts';
 
 export function addHostCommands(program: Command): void {
   program
@@ -16,7 +17,7 @@ export function addHostCommands(program: Command): void {
   program
     .command('web')
     .description('serve the console to a browser on this machine')
-    .option('--port <number>', 'listen on this port of 127.0.0.1 (default: any free one)', parsePort)
+    .option('--port <number>', 'listen on this port of 127.0.0.1 (default: any free one)', portNumber)
     .addHelpText(
       'after',
       '\nThe printed link signs one browser in, once. For another, run this again: both show the same console.\n\nExample:\n  belay web --port 7400',
@@ -35,9 +36,4 @@ async function runConsole(command: Command, options: { headless: boolean; port?:
       : 'Belay is open.',
   );
   await stopped;
-}
-
-function parsePort(text: string): number {
-  if (/^\s*\d+\s*$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('Give a number from 0 to 65535.');
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { Option } from 'commander';
 import { VERDICTS } from '../../../shared/record/facts.ts';
-import { LIMIT_NAMES } from '../../../shared/record/limits.ts';
 import { parsePast, parseSeconds } from '../times.ts';
 import {
   choice,
@@ -9,6 +8,7 @@ import {
   define,
   FOLLOW,
   ID,
+  limitOption,
   run,
   SOURCE,
   WHICH_AUTHORITY,
@@ -93,7 +93,7 @@ export function addOperationCommands(program: Command): void {
     .requiredOption('--scope <scope>', 'what it may do; repeat for more', collect)
     .requiredOption('--text <text>', 'the first message')
     .option('--ttl <length>', 'its lifetime, such as 2h', parseSeconds)
-    .option('--limit <name=number>', `one of ${LIMIT_NAMES.join(', ')}; repeat for more`, collect)
+    .addOption(limitOption())
     .option('--owner <person>', 'who answers for it (default: you)')
     .option(...WHICH_AUTHORITY)
     .action(run(opening, 'open'));

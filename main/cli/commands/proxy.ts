@@ -1,3 +1,4 @@
+import { Option } from 'commander';
 import type { Command } from 'commander';
 
 export function addProxyCommands(program: Command): void {
@@ -27,7 +28,7 @@ export function addProxyCommands(program: Command): void {
   program
     .command('doctor')
     .description('check the data folder, sources, authority and agents, and say what to do')
-    .option('--authority <url>', "an authority's URL (default: BELAY_AUTHORITY)")
+    .addOption(new Option('--authority <url>', "an authority's URL").env('BELAY_AUTHORITY'))
     .option('--token-env <variable>', 'the variable that holds a token for it', 'BELAY_ADMIN_TOKEN')
     .option('--upstream <url...>', "proxied agents' own addresses, which should not answer from here")
     .addHelpText(

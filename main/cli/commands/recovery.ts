@@ -1,16 +1,15 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import { authorityFiles } from '../../authority/folder.ts';
+import { unquoted } from '../../platform/pasted.ts';
 import { dataHome } from '../../platform/paths.ts';
-import { hidePassword } from '../authority/database-password.ts';
+import { hidePassword, namedDatabase } from '../authority/database-option.ts';
 import { print } from '../output.ts';
 
 const loadCopy = () => import('../../authority/maintenance/copy.ts');
 
 function databaseOf(command: Command): string {
-  const database = command.opts<{ database?: string }>().database?.trim();
-  if (database && command.getOptionValueSource('database') === 'cli') hidePassword(database);
-  return database ?? authorityFiles(dataHome()).database;
+  return namedDatabase(command) ?? authorityFiles(dataHome()).database;
 }
 
 export function addRecoveryCommands(program: Command): void {
@@ -60,7 +59,7 @@ export function addRecoveryCommands(program: Command): void {
     'belay database move postgres://belay@db.example.com/belay',
   ).action(async function (url: string) {
     hidePassword(url);
-    const moved = await (await loadCopy()).moveToPostgres(databaseOf(this), url.trim());
+    const moved = await (await loadCopy()).moveToPostgres(databaseOf(this), unquoted(url));
     print(this, moved, ({ entries, renamedTo }) => [
       `Moved ${entries} entries. The SQLite file is now ${renamedTo}.`,
       'Start each replica with BELAY_DATABASE set to that URL, and with the same BELAY_SECRET as before.',

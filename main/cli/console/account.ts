@@ -14,7 +14,7 @@ async function authorityNamed(session: Session, which: string): Promise<Source> 
 
 export async function login(session: Session, which: string): Promise<void> {
   const before = await session.read((reader) => sourceOrAddress(reader, which));
-  const source = await describedSource(session, before?.url ?? which, before);
+  const source = describedSource(session, before?.url ?? which, before);
   const { url, userCode } = await session.call('beginSignIn', { source, flow: 'device' });
   remark(`Open ${url} in any browser, and confirm the code ${userCode}`);
   session.print(await session.call('finishSignIn', null), (added) => [

@@ -1,6 +1,6 @@
 import type { NewSource } from '../../../shared/console/contract.ts';
 import type { Source, SourceSettings } from '../../../shared/console/rows.ts';
-import { readText } from '../audit/read-text.ts';
+import { readText } from '../../platform/read-text.ts';
 import type { CLEARABLE } from '../commands/sources.ts';
 import { sourceNamed } from './lookup.ts';
 import type { Session } from './session.ts';
@@ -55,11 +55,15 @@ function fromEnvironment(option: string, variable: string | undefined): string |
   return value;
 }
 
-async function fromFile(option: string, file: string | undefined): Promise<string | undefined> {
+function fromFile(option: string, file: string | undefined): string | undefined {
   if (file === undefined) return undefined;
-  const text = (await readText(file.trim()).catch(() => '')).trim();
-  if (!text) throw new Error(`The file that ${option} names is missing, empty or unreadable. Give its path.`);
-  return text;
+  try {
+    const text = readText(file.trim()).trim();
+    if (text) return text;
+  } catch {
+    // Its message names the path.
+  }
+  throw new Error(`The file that ${option} names is missing, empty or unreadable. Give its path.`);
 }
 
 function needed(value: string | undefined, option: string, by: string): string {
@@ -108,13 +112,9 @@ function proxyOf(
   return { url: needed(proxy ?? before?.url, '--proxy', 'A proxy’s user'), user };
 }
 
-async function settingsOf(
-  session: Session,
-  options: Options,
-  before: SourceSettings,
-): Promise<SourceSettings> {
+function settingsOf(session: Session, options: Options, before: SourceSettings): SourceSettings {
   const { cardKeys, trustOrigin, pushVia } = options;
-  const keys = /^\s*https?:\/\//i.test(cardKeys ?? '') ? cardKeys : await fromFile('--card-keys', cardKeys);
+  const keys = /^\s*https?:\/\//i.test(cardKeys ?? '') ? cardKeys : fromFile('--card-keys', cardKeys);
   return {
     auth: authOf(options, before.auth),
     proxy: proxyOf(options, before.proxy),
@@ -122,8 +122,8 @@ async function settingsOf(
     endpoint: options.endpoint ?? before.endpoint,
     parentKey: options.parentKey ?? before.parentKey,
     transport: (options.transport?.toUpperCase() as SourceSettings['transport']) ?? before.transport,
-    ca: (await fromFile('--ca', options.ca)) ?? before.ca,
-    clientCertificate: (await fromFile('--client-cert', options.clientCert)) ?? before.clientCertificate,
+    ca: fromFile('--ca', options.ca) ?? before.ca,
+    clientCertificate: fromFile('--client-cert', options.clientCert) ?? before.clientCertificate,
     cardKeys: keys ?? before.cardKeys,
     trustedOrigins: trustOrigin
       ? [...new Set([...(before.trustedOrigins ?? []), ...trustOrigin])]
@@ -133,14 +133,14 @@ async function settingsOf(
 }
 
 /** The source that a command's options describe, on top of the one that it changes. */
-export async function describedSource(session: Session, url: string, before?: Source): Promise<NewSource> {
+export function describedSource(session: Session, url: string, before?: Source): NewSource {
   const options = session.command.opts<Options>();
   const { clear = [], tokenEnv, tokenFile, clientCert, clientKey } = options;
   if (tokenEnv && tokenFile) throw new Error('Give --token-env or --token-file, not both.');
   if (clientCert) needed(clientKey, '--client-key', 'Mutual TLS');
   const kept = { ...before?.settings };
   for (const name of clear) if (name !== 'token') delete kept[CLEARED[name]];
-  const settings = await settingsOf(session, options, kept);
+  const settings = settingsOf(session, options, kept);
   if (clientKey) needed(settings.clientCertificate, '--client-cert', 'Mutual TLS');
   const erased = (name: Clearable): '' | undefined => (clear.includes(name) ? '' : undefined);
   return {
@@ -148,12 +148,9 @@ export async function describedSource(session: Session, url: string, before?: So
     url,
     name: options.name,
     settings,
-    token:
-      fromEnvironment('--token-env', tokenEnv) ??
-      (await fromFile('--token-file', tokenFile)) ??
-      erased('token'),
+    token: fromEnvironment('--token-env', tokenEnv) ?? fromFile('--token-file', tokenFile) ?? erased('token'),
     secrets: {
-      clientKey: (await fromFile('--client-key', clientKey)) ?? erased('client-cert'),
+      clientKey: fromFile('--client-key', clientKey) ?? erased('client-cert'),
       proxyPassword: fromEnvironment('--proxy-password-env', options.proxyPasswordEnv) ?? erased('proxy'),
     },
   };

@@ -1,7 +1,7 @@
 import type { DecisionKind } from '../../../shared/console/available-actions.ts';
 import type { Approval, Json } from '../../../shared/console/rows.ts';
 import { ACTION_NAMES } from '../../../shared/console/wording.ts';
-import { readText } from '../audit/read-text.ts';
+import { readText } from '../../platform/read-text.ts';
 import { findEach, findRequest } from './lookup.ts';
 import { describeRequest, DIGEST_SHOWN, onOneLine } from './request-text.ts';
 import { act, confirm } from './sending.ts';
@@ -16,7 +16,7 @@ interface Options {
 }
 
 async function readData(typed: string): Promise<Json> {
-  const text = typed.startsWith('@') ? await readText(typed.slice(1)) : typed;
+  const text = typed.startsWith('@') ? readText(typed.slice(1)) : typed;
   const { typedJson } = await import('../../../shared/console/reply-form.ts');
   return typedJson(text, '--data takes JSON, or @ and the name of a JSON file');
 }

@@ -1,7 +1,7 @@
 import { ask } from '../../../shared/console/caller.ts';
 import { parseScopes } from '../../../shared/console/opening.ts';
 import { clockTime } from '../../../shared/console/wording-time.ts';
-import { LIMIT_NAMES } from '../../../shared/record/limits.ts';
+import type { Limits } from '../../../shared/record/limits.ts';
 import { remark } from '../output.ts';
 import { authorityFor, findSubject, sourceNamed } from './lookup.ts';
 import { act } from './sending.ts';
@@ -12,26 +12,15 @@ interface OpenOptions {
   scope: string[];
   text: string;
   ttl?: number;
-  limit?: string[];
+  limit?: Partial<Limits>;
   owner?: string;
   source?: string;
 }
 
-function parseLimit(pair: string): [string, number] {
-  const [, typed = '', most] = /^\s*(\w+)\s*=\s*(\d+)\s*$/.exec(pair) ?? [];
-  const name = LIMIT_NAMES.find((each) => each === typed.toLowerCase());
-  if (!name)
-    throw new Error(
-      `--limit takes a name and a whole number, as in depth=3. The names: ${LIMIT_NAMES.join(', ')}.`,
-    );
-  return [name, Number(most)];
-}
-
 export async function open(session: Session, agent: string): Promise<void> {
-  const { title, scope, text, ttl, limit = [], owner, source } = session.command.opts<OpenOptions>();
+  const { title, scope, text, ttl, limit: limits, owner, source } = session.command.opts<OpenOptions>();
   const { id: sourceId } = await session.read((reader) => authorityFor(reader, source, agent));
   const scopes = parseScopes(scope.join('\n'));
-  const limits = Object.fromEntries(limit.map(parseLimit));
   const [row] = await act(session, [
     { kind: 'open', sourceId, agent, title, scopes, limits, owner, ttlSeconds: ttl, message: text },
   ]);

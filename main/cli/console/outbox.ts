@@ -3,7 +3,7 @@ import { summaryOf } from '../../../shared/console/outbox-summary.ts';
 import type { OutboxRow, OutboxState } from '../../../shared/console/rows.ts';
 import { ACTION_NAMES, isUnsent, outboxWords, plural } from '../../../shared/console/wording.ts';
 import { ago } from '../../../shared/console/wording-time.ts';
-import { readText } from '../audit/read-text.ts';
+import { readText } from '../../platform/read-text.ts';
 import { describeRow, send } from './sending.ts';
 import type { Session } from './session.ts';
 import { clip, marked, table } from './text.ts';
@@ -79,7 +79,7 @@ export async function exportFile(session: Session, file: string, ...ids: string[
 }
 
 export async function submitFile(session: Session, file: string): Promise<void> {
-  const recorded = await session.call('importDecisions', { text: await readText(file) });
+  const recorded = await session.call('importDecisions', { text: readText(file) });
   const rows = await send(session, recorded);
   session.print(rows, () => (rows.length > 0 ? rows.flatMap(describeRow) : `${file} has no decisions.`));
 }

@@ -4,6 +4,7 @@ import { HEALTH_WORDS, isRestraint, plural } from '../../../shared/console/wordi
 import { clockTime, dataAge } from '../../../shared/console/wording-time.ts';
 import type { Reader } from '../../console/reader.ts';
 import { pause } from '../../console/waiting.ts';
+import { interrupted } from '../interrupted.ts';
 import { remark } from '../output.ts';
 import type { Session } from './session.ts';
 import { NO_SOURCES } from './text.ts';
@@ -64,7 +65,7 @@ function redraw(lines: string[]): void {
 /** A terminal is redrawn. A pipe or a file gets the view again whenever it has changed. */
 async function follow(session: Session, look: (reader: Reader) => View): Promise<void> {
   const stopped = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopped.abort());
+  void interrupted().then(() => stopped.abort());
   // Any call attaches, and the engine then keeps the cache current.
   await session.call('watchTree', { operationId: null });
   const last = { notes: '', frame: '' };

@@ -19,12 +19,10 @@ const HINTS: [RegExp, string][] = [
 ];
 
 async function save(session: Session, url: string, before?: Source): Promise<void> {
-  const source = await session
-    .call('addSource', await describedSource(session, url, before))
-    .catch((error) => {
-      const hints = HINTS.flatMap(([sign, hint]) => (sign.test(messageOf(error)) ? hint : []));
-      throw new Error([messageOf(error), ...hints].join(' '), { cause: error });
-    });
+  const source = await session.call('addSource', describedSource(session, url, before)).catch((error) => {
+    const hints = HINTS.flatMap(([sign, hint]) => (sign.test(messageOf(error)) ? hint : []));
+    throw new Error([messageOf(error), ...hints].join(' '), { cause: error });
+  });
   session.print(source, () => describeSources([source]));
 }
 
@@ -50,10 +48,7 @@ function describeTest(test: SourceTest): string[] {
 
 export async function test(session: Session, which: string): Promise<void> {
   const before = await session.read((reader) => sourceOrAddress(reader, which));
-  const found = await session.call(
-    'testSource',
-    await describedSource(session, before?.url ?? which, before),
-  );
+  const found = await session.call('testSource', describedSource(session, before?.url ?? which, before));
   session.print(found, describeTest);
   if (found.found === 'other-origin') process.exitCode = 1;
 }

@@ -42,17 +42,27 @@ export function andMore(total: number, shown: number, where: string): string[] {
   return total > shown ? [`And ${formatCount(total - shown)} more, which ${where} lists.`] : [];
 }
 
-/** Columns as wide as what the terminal will show in them. The last cell of a row widens no column. */
+/** Measuring anything but ASCII is slow, and in a long table the same marks and branches recur. */
+function rememberingWidths(): (cell: string) => number {
+  const known = new Map<string, number>();
+  return (cell) => {
+    if (!/[^ -~]/.test(cell)) return cell.length;
+    if (!known.has(cell)) known.set(cell, stringWidth(safeLine(cell)));
+    return known.get(cell) ?? 0;
+  };
+}
+
+/** Columns as wide as what `print` will show in them. The last cell of a row widens no column. */
 export function table(heading: string[], rows: string[][]): string[] {
-  const cells = [heading, ...rows].map((row) => row.map(safeLine));
-  const cellWidths = cells.map((row) => row.slice(0, -1).map((cell) => stringWidth(cell)));
+  const widthOf = rememberingWidths();
+  const all = [heading, ...rows];
   const widths = heading.map((_, column) =>
-    cellWidths.reduce((most, row) => Math.max(most, row[column] ?? 0), 0),
+    all.reduce(
+      (most, row) => (column < row.length - 1 ? Math.max(most, widthOf(row[column] ?? '')) : most),
+      0,
+    ),
   );
-  return cells.map((row, line) =>
-    row
-      .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - (cellWidths[line]?.[column] ?? 0)))
-      .join('  ')
-      .trimEnd(),
-  );
+  const padded = (cell: string, column: number, row: string[]): string =>
+    column < row.length - 1 ? cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell)) : cell;
+  return all.map((row) => row.map(padded).join('  ').trimEnd());
 }

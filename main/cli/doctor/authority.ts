@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { AuthorityClient, AuthorityRefusal } from '../../client/authority-client.ts';
-import { messageOf } from '../../guard/core/errors.ts';
+import { messageOf } from '../../console/errors.ts';
 import { checkAgent } from './agents.ts';
 import { CHECK_TIMEOUT_MS, findingsOn } from './finding.ts';
 import type { Finding } from './finding.ts';

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { isLoopback, pastedUrl } from '../../a2a/address.ts';
 import { messageOf } from '../../console/errors.ts';
 import { dataHome } from '../../platform/paths.ts';
-import { tokenOf } from '../authority/administer.ts';
+import { replicasOf, tokenOf, tokenVariable } from '../authority/administer.ts';
 import { print } from '../output.ts';
 import { checkBypass } from './agents.ts';
 import { checkAuthority } from './authority.ts';
@@ -12,10 +12,8 @@ import { checkFolder } from './folder.ts';
 import { checkSource, savedSources } from './sources.ts';
 
 export async function doctor(command: Command): Promise<void> {
-  const options = command.opts<{ authority?: string; upstream?: string[] }>();
-  const replicas = (options.authority ?? process.env.BELAY_AUTHORITY ?? '').split(',');
-  const named = replicas.filter((each) => each.trim()).map(pastedUrl);
-  const upstreams = options.upstream?.map(pastedUrl) ?? [];
+  const named = replicasOf(command);
+  const upstreams = command.opts<{ upstream?: string[] }>().upstream?.map(pastedUrl) ?? [];
   const home = dataHome();
   const folder = checkFolder(home);
   const others = await Promise.all([
@@ -49,7 +47,7 @@ async function checkNamed(command: Command, url: URL): Promise<Finding[]> {
   const { failure } = findingsOn('authority', address);
   if (url.protocol === 'http:' && !isLoopback(url))
     return [failure('A token is not sent over plain HTTP beyond this machine.', 'Use https.')];
-  const renew = `Put a valid token in ${command.opts<{ tokenEnv: string }>().tokenEnv}.`;
+  const renew = `Put a valid token in ${tokenVariable(command)}.`;
   try {
     return await checkAuthority(address, tokenOf(command, url), renew);
   } catch {

@@ -25,7 +25,7 @@ export function savedSources(home: string): SourceConfig[] {
 export async function checkSource(home: string, source: SourceConfig): Promise<Finding[]> {
   const { id, name, url, kind, settings, secretsIn } = source;
   const { ok, warning, failure } = findingsOn('source', name);
-  const again = `Add it again with belay sources add ${url} --name ${JSON.stringify(name)} --token-env VARIABLE.`;
+  const again = `Run belay sources edit ${JSON.stringify(name)} --token-env VARIABLE.`;
   try {
     const saved = secretsIn ? await new Secrets(home).read(id, secretsIn) : '{}';
     const secrets = JSON.parse(saved) as Record<string, string>;

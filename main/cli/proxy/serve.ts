@@ -1,25 +1,24 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { parse } from 'yaml';
 import * as z from 'zod';
+import { readConfigFile } from '../../platform/config-file.ts';
+import { tokenIn } from '../../platform/pasted.ts';
 import { dataHome } from '../../platform/paths.ts';
 import { proxyConfig } from '../../proxy/config.ts';
 import type { ProxyConfig } from '../../proxy/config.ts';
 import { startProxy } from '../../proxy/proxy.ts';
+import { interrupted } from '../interrupted.ts';
 import { print, remark } from '../output.ts';
 
 export async function serve(command: Command): Promise<void> {
   const config = configOf(command.opts());
-  const key = process.env.BELAY_AGENT_KEY?.trim();
+  const key = tokenIn('BELAY_AGENT_KEY');
   if (!key) throw new Error(`Put the key from belay agents add ${config.agent} in BELAY_AGENT_KEY.`);
-  const ended = new Promise((end) => {
-    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, end);
-  });
+  const ended = interrupted();
   const proxy = await startProxy({
     ...config,
     key,
-    upstreamToken: process.env.BELAY_UPSTREAM_TOKEN?.trim() || undefined,
+    upstreamToken: tokenIn('BELAY_UPSTREAM_TOKEN'),
     folder: join(dataHome(), 'proxy', config.agent),
     warn: remark,
   });
@@ -34,7 +33,7 @@ export async function serve(command: Command): Promise<void> {
 }
 
 function configOf({ config: file, peer = [], ...flags }: { config?: string; peer?: string[] }): ProxyConfig {
-  const saved = file === undefined ? {} : readSettings(file);
+  const saved = file === undefined ? {} : readConfigFile(file, asSettings);
   const peers = { ...(saved.peers as object), ...Object.fromEntries(peer.map(peerOf)) };
   const given: Record<string, unknown> = {
     authority: process.env.BELAY_AUTHORITY,
@@ -54,15 +53,9 @@ function configOf({ config: file, peer = [], ...flags }: { config?: string; peer
   return data;
 }
 
-function readSettings(file: string): Record<string, unknown> {
-  try {
-    const settings: unknown = parse(new TextDecoder().decode(readFileSync(file)));
-    if (typeof settings === 'object' && !Array.isArray(settings)) return { ...settings };
-    throw new Error('it must hold names and values');
-  } catch (error) {
-    const [cause] = (error as Error).message.split('\n');
-    throw new Error(`Cannot use the configuration ${file}: ${cause}`, { cause: error });
-  }
+function asSettings(value: unknown): Record<string, unknown> {
+  if (typeof value === 'object' && !Array.isArray(value)) return { ...value };
+  throw new Error('it must hold names and values');
 }
 
 function peerOf(text: string): [string, { url: string }] {

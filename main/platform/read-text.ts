@@ -1,14 +1,14 @@
-import { readFile, stat } from 'node:fs/promises';
+import { readFileSync, statSync } from 'node:fs';
 
 /** Just under the longest string that Node can hold. */
 const MAX_MEGABYTES = 500;
 
 /** A file's text, without its byte order mark. */
-export async function readText(file: string): Promise<string> {
-  const found = await stat(file).catch(() => undefined);
+export function readText(file: string): string {
+  const found = statSync(file, { throwIfNoEntry: false });
   if (!found || found.isDirectory()) throw new Error(`There is no file ${file}.`);
   if (found.size > MAX_MEGABYTES * 1e6) throw new Error(`${file} is over the limit of ${MAX_MEGABYTES} MB.`);
-  const bytes = await readFile(file);
+  const bytes = readFileSync(file);
   // Windows PowerShell saves redirected output as UTF-16.
   return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
 }

@@ -1,4 +1,13 @@
+import type { Command } from 'commander';
+import { unquoted } from '../../platform/pasted.ts';
 import { remark } from '../output.ts';
+
+/** What `--database` or `BELAY_DATABASE` names. */
+export function namedDatabase(command: Command): string | undefined {
+  const database = unquoted(command.opts<{ database?: string }>().database ?? '');
+  if (command.getOptionValueSource('database') === 'cli') hidePassword(database);
+  return database || undefined;
+}
 
 /** Setting the title overwrites this process's arguments, but not those of a shell or a launcher above it. */
 export function hidePassword(database: string): void {
