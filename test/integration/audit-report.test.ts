@@ -111,7 +111,7 @@ test("a report on an agent has the quarantine's verdict, and only that agent's p
   const authority = (running = await startTestAuthority());
   const since = authority.clock();
   for (let index = 0; index < 5; index++) {
-    const root = await authority.begin({ agent: 'planner' });
+    const root = await authority.begin({ leaseSeconds: 3600, agent: 'planner' });
     await authority.child(root, { agent: 'bystander' });
     const suspect = await authority.child(root, { agent: 'suspect' });
     const below = await authority.child(suspect, { agent: 'helper' });
@@ -132,7 +132,7 @@ test("a report on an agent has the quarantine's verdict, and only that agent's p
 
 test("a plain server's task keeps the report from contained, and stays out of what is signed", async () => {
   const authority = (running = await startTestAuthority());
-  const run = await authority.begin();
+  const run = await authority.begin({ leaseSeconds: 3600 });
   await authority.stop(run.id);
   await authority.call('finish', run.token, { state: 'canceled' });
   const seen = plainServerBelow(run.id, authority.clock());

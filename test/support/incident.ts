@@ -162,6 +162,8 @@ export async function startIncident(said) {
   for (const { token } of [notifier, collector, root]) await call('finish', token, { state: 'canceled' });
   // Refusals and gateway calls are logged in batches.
   await until(async () => (await authority.status(root.id)).stopped.refusedAfterStop === 1, 20_000);
+  // So are the cancels that reach nobody. After them, the record changes only when a test changes it.
+  await until(async () => (await authority.status(root.id)).stopped.cancelRequested === 0, 20_000);
   await until(async () => (await admin('access', undefined, root.id)).length === 2, 20_000);
   authority.advance(45);
   await admin('attest', { reason: said ?? 'Its host is powered off' }, attested.id);

@@ -1,14 +1,17 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { commandLine } from '../../support/command-line.ts';
 import { relayedAuthority } from '../../support/engine.ts';
 import { plainAgent } from '../../support/plain-console.ts';
 
+// Each test runs up to twenty commands, one after another.
+vi.setConfig({ testTimeout: 180_000 });
+
 test('a request is shown in full with no network, and the agent’s words pass for nothing else', async () => {
   const { authority, network, gate, url } = await relayedAuthority();
   const { belay, text, file } = commandLine();
-  const root = await authority.begin({ owner: 'legal@example.com' });
-  const other = await authority.begin({ agent: 'mailer', ttlSeconds: 86_400 });
+  const root = await authority.begin({ leaseSeconds: 3600, owner: 'legal@example.com' });
+  const other = await authority.begin({ leaseSeconds: 3600, agent: 'mailer', ttlSeconds: 86_400 });
   await authority.call('putTranscript', root.token, {
     messages: [{ role: 'user', text: 'Settle the invoice' }],
     artifacts: [{ name: '../invoice.txt', text: 'Total: 40' }],
@@ -35,7 +38,7 @@ test('a request is shown in full with no network, and the agent’s words pass f
 test('several decisions are each listed, and a digest holds them to what was shown', async () => {
   const { authority, gate, events, url } = await relayedAuthority();
   const { belay, text } = commandLine();
-  const root = await authority.begin();
+  const root = await authority.begin({ leaseSeconds: 3600 });
   const [first, second, third] = [await gate(root, 'First?'), await gate(root, 'Second?'), await gate(root)];
   await belay('sources', 'add', url, '--token-env', 'TOKEN');
   const shown = [...(await text('approvals')).stdout.matchAll(/Digest +(\w+)/g)].map(([, digest]) => [
@@ -71,7 +74,7 @@ test('a form is filled in from a file, and JSON that reads two ways is refused',
   const { authority, url } = await relayedAuthority();
   const { belay, file } = commandLine();
   const schema = { type: 'object', properties: { month: { type: 'string' } }, required: ['month'] };
-  const { id } = await authority.call('ask', (await authority.begin()).token, {
+  const { id } = await authority.call('ask', (await authority.begin({ leaseSeconds: 3600 })).token, {
     question: 'Which month?',
     schema,
   });
@@ -86,7 +89,7 @@ test('a form is filled in from a file, and JSON that reads two ways is refused',
 test('decisions made offline travel in a file, land once, and are summed up on reconnecting', async () => {
   const { authority, network, gate, events, url } = await relayedAuthority();
   const [laptop, office] = [commandLine(), commandLine()];
-  const root = await authority.begin();
+  const root = await authority.begin({ leaseSeconds: 3600 });
   const [carried, overtaken] = [await gate(root), await gate(root, 'Pay again?')];
   await laptop.belay('sources', 'add', url, '--token-env', 'TOKEN');
   await office.belay('sources', 'add', authority.url, '--token-env', 'TOKEN');

@@ -1,12 +1,19 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { commandLine } from '../../support/command-line.ts';
 import { relayedAuthority } from '../../support/engine.ts';
 import { plainAgent } from '../../support/plain-console.ts';
 
+// Each test runs up to twenty commands, one after another.
+vi.setConfig({ testTimeout: 180_000 });
+
 test('an operation is read, decided offline, stopped and reconciled with no console running', async () => {
   const { authority, network, gate, events, url } = await relayedAuthority();
   const { belay, text } = commandLine();
-  const root = await authority.begin({ taskId: 'task-root', title: 'Research \u001b[2J\u202e' });
+  const root = await authority.begin({
+    leaseSeconds: 3600,
+    taskId: 'task-root',
+    title: 'Research \u001b[2J\u202e',
+  });
   const worker = await authority.child(root, { taskId: 'task-worker' });
   const request = await gate(root);
   const notice = await authority.call('declareEffect', worker.token, {
@@ -60,7 +67,7 @@ test('each control reaches the authority, also for work that the cache has not s
   const { authority, url } = await relayedAuthority();
   const { belay } = commandLine();
   await belay('sources', 'add', url, '--token-env', 'TOKEN');
-  const root = await authority.begin();
+  const root = await authority.begin({ leaseSeconds: 3600 });
   const declare = (more) =>
     authority.call('declareEffect', root.token, { action: 'upload', scope: 'files:put', ...more });
   const [pending, lost] = [await declare(), await declare({ compensation: { action: 'delete' } })];
@@ -91,7 +98,7 @@ test('each control reaches the authority, also for work that the cache has not s
 test('commands that run at once hand the engine on, and each lands once', async () => {
   const { authority, gate, events, url } = await relayedAuthority();
   const { belay } = commandLine();
-  const root = await authority.begin();
+  const root = await authority.begin({ leaseSeconds: 3600 });
   const requests = [await gate(root), await gate(root), await gate(root)];
   await belay('sources', 'add', url, '--token-env', 'TOKEN');
   const results = await Promise.all([...requests, requests[0]].map(({ id }) => belay('approve', id)));

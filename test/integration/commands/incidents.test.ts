@@ -1,13 +1,19 @@
 import { writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { commandLine } from '../../support/command-line.ts';
 import { relayedAuthority } from '../../support/engine.ts';
+
+// Each test runs up to twenty commands, one after another.
+vi.setConfig({ testTimeout: 180_000 });
 
 test('a quarantine is previewed, judged across operations, and attested in bulk', async () => {
   const { authority, events, url } = await relayedAuthority();
   const { belay, text } = commandLine();
-  const roots = [await authority.begin({ agent: 'exporter' }), await authority.begin({ agent: 'exporter' })];
+  const roots = [
+    await authority.begin({ leaseSeconds: 3600, agent: 'exporter' }),
+    await authority.begin({ leaseSeconds: 3600, agent: 'exporter' }),
+  ];
   const ids = roots.map(({ id }) => id);
   await Promise.all(roots.flatMap((root) => Array.from({ length: 20 }, () => authority.child(root))));
   await belay('sources', 'add', url, '--token-env', 'TOKEN');

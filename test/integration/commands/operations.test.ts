@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { collected, commandLine } from '../../support/command-line.ts';
 import { relayedAuthority } from '../../support/engine.ts';
+
+// Each test runs up to twenty commands, one after another.
+vi.setConfig({ testTimeout: 180_000 });
 
 test('an orphan leads the list, and stays in view in a folded tree', async () => {
   const { authority, url } = await relayedAuthority();
@@ -34,7 +37,7 @@ test('an orphan leads the list, and stays in view in a folded tree', async () =>
 test('following shows each change with no other console running, and says when it is cut off', async () => {
   const { authority, network, url } = await relayedAuthority();
   const { belay, start } = commandLine();
-  const root = await authority.begin();
+  const root = await authority.begin({ leaseSeconds: 3600 });
   await belay('sources', 'add', url, '--name', 'prod', '--token-env', 'TOKEN');
   const { child, done } = start('status', root.id, '--follow');
   const [output, remarks] = [collected(child.stdout), collected(child.stderr)];

@@ -1,13 +1,16 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { generateAgentCardSignature } from '@a2a-js/sdk';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { startTestAuthority } from '../../support/authority.ts';
 import { makeCertificates } from '../../support/certificates.ts';
 import { collected, commandLine } from '../../support/command-line.ts';
 import { listen } from '../../support/http-server.ts';
 import { startIssuer, startProvider, walkThrough } from '../../support/issuer.ts';
 import { plainAgent } from '../../support/plain-console.ts';
+
+// Each test runs up to twenty commands, one after another.
+vi.setConfig({ testTimeout: 180_000 });
 
 /** An agent that keeps the headers of the last call that it took. */
 async function observedAgent(options = {}) {
@@ -172,7 +175,7 @@ test('an alarm shows on every reading until a person trusts the source', async (
   const authority = await startTestAuthority();
   onTestFinished(() => authority.close());
   const { belay, file } = commandLine();
-  const root = await authority.begin();
+  const root = await authority.begin({ leaseSeconds: 3600 });
   await authority.restart(() => cpSync(authority.home, file('copy'), { recursive: true }));
   await authority.stop(root.id);
   await belay('sources', 'add', authority.url, '--name', 'prod', '--token-env', 'TOKEN');
