@@ -10,10 +10,11 @@ import { useConsole, useSession, useSource } from '../store/hooks.ts';
 import { FormDialog } from '../ui/dialog.tsx';
 import { useLoaded } from '../ui/loaded.ts';
 import { Inline } from '../ui/text.tsx';
+import { timeOfInput } from '../ui/time-input.ts';
 import { ReasonField, titled } from './dialog-parts.tsx';
 import { OfflineNote } from './offline-note.tsx';
 import { ReachPreview } from './reach-preview.tsx';
-import { SinceField, timeOfInput } from './since-field.tsx';
+import { SinceField } from './since-field.tsx';
 
 function quarantinePreview(exposure: Exposure | undefined, reported: boolean): StopPreview {
   const counted = exposure && stopPreview(exposure.active, 'guarded', 0);

@@ -2,20 +2,11 @@ import type { ReactNode } from 'react';
 import { useId } from 'react';
 import { useNow } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
+import { localInput } from '../ui/time-input.ts';
 import './actions.css';
 
 const MINUTE_MS = 60_000;
 const MINUTES_AGO = { '1 h ago': 60, '24 h ago': 24 * 60, '7 d ago': 7 * 24 * 60 };
-
-/** As a `datetime-local` input writes it: local time, to the minute. */
-export function localInput(at: number): string {
-  return new Date(at - new Date(at).getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 16);
-}
-
-export function timeOfInput(value: string | undefined): number | undefined {
-  const at = new Date(value ?? '').getTime();
-  return Number.isNaN(at) ? undefined : Math.max(0, at);
-}
 
 interface Props {
   label: string;

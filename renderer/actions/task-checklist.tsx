@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
+import { matcher } from '../../shared/console/match.ts';
 import type { TreeNode } from '../../shared/console/rows.ts';
 import { formatCount } from '../../shared/console/wording.ts';
 import { Button } from '../ui/button.tsx';
-import { matcher } from '../../shared/console/match.ts';
 import { Section } from '../ui/section.tsx';
 import { Line } from '../ui/text.tsx';
 import './actions.css';

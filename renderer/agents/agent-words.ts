@@ -7,15 +7,20 @@ export function agentWords(agent: Agent, source: Source | undefined): Phrase {
   if (agent.level !== 'observed' && agent.keyIssuedAt === null) return phrase('Key revoked', 'quiet', '✕');
   if (source?.health !== 'live') return phrase('Not known now', 'warn');
   if (agent.connected) return phrase('Connected', 'good', '●');
-  return agent.running > 0
+  return worksUnheard(agent)
     ? phrase('Working, not connected', 'warn', '!')
     : phrase('Not connected', 'quiet', '○');
 }
 
-/** The quarantined, then the most recently refused, then by name. */
+function worksUnheard({ running, connected }: Agent): boolean {
+  return running > 0 && !connected;
+}
+
+/** The quarantined, then those that work out of touch, then the most recently refused, then by name. */
 export function byAttention(one: Agent, other: Agent): number {
   return (
     Number(other.quarantine !== null) - Number(one.quarantine !== null) ||
+    Number(worksUnheard(other)) - Number(worksUnheard(one)) ||
     (other.refusals?.at ?? 0) - (one.refusals?.at ?? 0) ||
     one.name.localeCompare(other.name)
   );

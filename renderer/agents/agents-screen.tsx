@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { matcher } from '../../shared/console/match.ts';
 import type { Agent } from '../../shared/console/rows.ts';
 import { formatCount, LEVEL_MEANINGS } from '../../shared/console/wording.ts';
 import { useConsole, useSource } from '../store/hooks.ts';
@@ -7,7 +8,6 @@ import { hrefOf } from '../store/route.ts';
 import { NothingYet } from '../ui/empty.tsx';
 import { ChoiceFilter, NoMatches, SourceFilter, TextFilter } from '../ui/filters.tsx';
 import { CachedTag } from '../ui/freshness.tsx';
-import { matcher } from '../../shared/console/match.ts';
 import { Screen } from '../ui/screen.tsx';
 import { optionsOf } from '../ui/select.tsx';
 import { Status } from '../ui/status.tsx';
@@ -116,7 +116,7 @@ function AgentList({ route }: { route: Route }): ReactNode {
 export function AgentsScreen({ route }: { route: Route }): ReactNode {
   const none = useConsole((state) => state.agents.size === 0);
   return (
-    <Screen title="Agents" note="Quarantined and recently refused first">
+    <Screen title="Agents" note="Quarantined, out of touch and recently refused first">
       {none ? (
         <NothingYet title="No agents yet">
           Register one at your authority with <code className="mono">belay agents add</code>, or add a plain

@@ -77,7 +77,6 @@ export function BulkDialog({ kind, selection, waiting, onClose }: Props): ReactN
   const included = items.filter(({ leftOut }) => leftOut === null);
 
   async function submit(text: string): Promise<void> {
-    if (!armed) throw new Error('Read the list first.');
     if (included.length === 0) throw new Error('None of these can be decided this way.');
     const actions = included.map(({ id, approval }) => ({
       id,
@@ -92,6 +91,7 @@ export function BulkDialog({ kind, selection, waiting, onClose }: Props): ReactN
     <FormDialog
       title={`${ACTION_NAMES[kind]} ${included.length} of ${items.length} selected`}
       confirm={`${ACTION_NAMES[kind]} ${plural(included.length, 'request')}`}
+      disabled={!armed}
       submit={(field) => submit(field('text'))}
       onClose={onClose}
     >

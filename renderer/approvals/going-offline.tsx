@@ -14,16 +14,12 @@ import { useLoaded } from '../ui/loaded.ts';
 import { Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
 import { Block, Line } from '../ui/text.tsx';
+import { localInput } from '../ui/time-input.ts';
 import { Time } from '../ui/time.tsx';
 import { headline } from './headline.ts';
 
 const USUAL_ABSENCE_MS = 8 * 3_600_000;
 const MOST_LISTED = 100;
-
-/** As a `datetime-local` field takes it. */
-function localText(at: number): string {
-  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
 
 function Concern<Row extends { id: string }>(props: {
   title: string;
@@ -112,7 +108,7 @@ export function GoingOfflineDialog({
   const sources = useConsole((state) => state.sources);
   const outbox = useConsole((state) => state.outbox);
   const lapseHours = useConsole((state) => state.settings?.lapseHours ?? Infinity);
-  const [back, setBack] = useState(() => localText(now + USUAL_ABSENCE_MS));
+  const [back, setBack] = useState(() => localInput(now + USUAL_ABSENCE_MS));
   const fetching = useLoaded('sync', () => session.call('sync', null));
   const until = new Date(back).getTime();
   const plan = planOffline(until, now, { waiting, outbox: [...outbox.values()], sources, lapseHours });
@@ -125,7 +121,7 @@ export function GoingOfflineDialog({
       <div className="stack loose">
         <DialogTitle className="dialog-title">Going offline</DialogTitle>
         <Field
-          label="Until"
+          label="Until, in local time"
           type="datetime-local"
           value={back}
           onChange={({ target }) => setBack(target.value)}

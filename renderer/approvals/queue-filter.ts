@@ -1,9 +1,9 @@
 import { useMemo } from 'react';
+import { matcher } from '../../shared/console/match.ts';
 import { answersFor } from '../../shared/console/quorum.ts';
 import type { Approval, Effect, Source } from '../../shared/console/rows.ts';
 import { useConsole } from '../store/hooks.ts';
 import { argumentsLine } from '../ui/clip.ts';
-import { matcher } from '../../shared/console/match.ts';
 
 const MINUTE = 60_000;
 /** A deadline further off than this is not worth a warning. */

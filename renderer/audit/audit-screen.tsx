@@ -4,7 +4,6 @@ import { ask } from '../../shared/console/caller.ts';
 import type { AskBody } from '../../shared/console/contract.ts';
 import type { Source } from '../../shared/console/rows.ts';
 import { formatCount } from '../../shared/console/wording.ts';
-import { timeOfInput } from '../actions/since-field.tsx';
 import { useConsole, useSession } from '../store/hooks.ts';
 import type { Route } from '../store/route.ts';
 import { Button } from '../ui/button.tsx';
@@ -14,6 +13,7 @@ import { useLoaded } from '../ui/loaded.ts';
 import type { Option } from '../ui/select.tsx';
 import { Select } from '../ui/select.tsx';
 import { Inline } from '../ui/text.tsx';
+import { timeOfInput } from '../ui/time-input.ts';
 import { Time } from '../ui/time.tsx';
 import { EntryTable, isNamedLog, LOG_NAMES } from './entry-table.tsx';
 import { ExportButton } from './export-report.tsx';
@@ -111,6 +111,8 @@ function Filters({
 }): ReactNode {
   const session = useSession();
   const operations = useConsole((state) => state.operations);
+  // The browser's field knows no other zone.
+  const zone = useConsole((state) => (state.preferences.utc ? ' (local)' : ''));
   const change = (to: Route['query']): void =>
     session.navigate({ ...route, query: { ...route.query, ...to } }, 'replace');
   const logs = [...operations.values()]
@@ -129,7 +131,7 @@ function Filters({
         />
       )}
       <ChoiceFilter name="log" options={[...Object.entries(LOG_NAMES), ...logs]} />
-      {Object.entries({ from: 'From', to: 'To' }).map(([name, label]) => (
+      {Object.entries({ from: `From${zone}`, to: 'To' }).map(([name, label]) => (
         <label key={name} className="row fixed">
           <span className="muted">{label}</span>
           <input

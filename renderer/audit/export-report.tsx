@@ -5,11 +5,12 @@ import type { ReportSubject } from '../../shared/console/contract.ts';
 import { REPORT_FORMATS } from '../../shared/console/contract.ts';
 import { titled } from '../actions/dialog-parts.tsx';
 import { OfflineNote } from '../actions/offline-note.tsx';
-import { localInput, SinceField, timeOfInput } from '../actions/since-field.tsx';
+import { SinceField } from '../actions/since-field.tsx';
 import { useSession, useSource } from '../store/hooks.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { FormDialog } from '../ui/dialog.tsx';
 import { saveFile } from '../ui/save-file.ts';
+import { localInput, timeOfInput } from '../ui/time-input.ts';
 import './audit.css';
 
 type Format = (typeof REPORT_FORMATS)[number];

@@ -1,18 +1,15 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
-import type { Effect, Operation } from '../../shared/console/rows.ts';
-import type { Concern } from '../../shared/console/wording-concern.ts';
-import { effectConcern, isProblem } from '../../shared/console/wording-concern.ts';
+import { matcher } from '../../shared/console/match.ts';
+import type { Effect } from '../../shared/console/rows.ts';
 import { EFFECT_WORDS, effectWords } from '../../shared/console/wording.ts';
 import { useConsole } from '../store/hooks.ts';
-import type { Overview } from '../store/overview.ts';
 import { operationHref } from '../store/route.ts';
 import { Arguments } from '../ui/arguments.tsx';
 import { argumentsLine } from '../ui/clip.ts';
 import { NothingYet } from '../ui/empty.tsx';
 import { ChoiceFilter, NoMatches, SourceFilter, TextFilter } from '../ui/filters.tsx';
 import { CachedTag } from '../ui/freshness.tsx';
-import { matcher } from '../../shared/console/match.ts';
 import { Screen } from '../ui/screen.tsx';
 import type { Option } from '../ui/select.tsx';
 import { Status } from '../ui/status.tsx';
@@ -22,31 +19,9 @@ import { Table } from '../ui/table.tsx';
 import { Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { EffectButtons, effectNote } from './effect-parts.tsx';
+import type { Row } from './effect-rows.ts';
+import { byUrgency, effectRows } from './effect-rows.ts';
 import './effects.css';
-
-interface Row {
-  effect: Effect;
-  operation: Operation | undefined;
-  underStop: boolean;
-  concern: Concern;
-}
-
-export function effectRows(effects: Overview['effects'], operations: Overview['operations']): Row[] {
-  return [...effects.values()].map((effect) => {
-    const operation = operations.get(effect.operationId);
-    // The summary cannot tell which side of a partial stop an effect is on. Its task's inspector can.
-    const underStop = operation !== undefined && operation.stopped.nodes > 0 && operation.active.nodes === 0;
-    return { effect, operation, underStop, concern: effectConcern(effect, underStop) };
-  });
-}
-
-/** What has gone wrong, then what can run soonest, then what settled last. */
-function byUrgency(one: Row, other: Row): number {
-  const band = ({ concern }: Row): number => (isProblem(concern) ? 0 : concern === 'settled' ? 2 : 1);
-  const moment = ({ effect, concern }: Row): number =>
-    concern === 'settled' ? -effect.updatedAt : (effect.startedAt ?? effect.dueAt ?? effect.declaredAt);
-  return band(one) - band(other) || moment(one) - moment(other);
-}
 
 const idOf = ({ effect }: Row): string => effect.id;
 const STATES = Object.entries(EFFECT_WORDS).map(([state, { label }]): Option => [state, label]);

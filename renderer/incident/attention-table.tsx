@@ -12,7 +12,7 @@ import {
   formatCount,
 } from '../../shared/console/wording.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
-import { useNow, useSource } from '../store/hooks.ts';
+import { useSource } from '../store/hooks.ts';
 import type { Route } from '../store/route.ts';
 import { hrefOf } from '../store/route.ts';
 import type { Task, TreeModel } from '../tree/model.ts';
@@ -22,6 +22,7 @@ import { Status } from '../ui/status.tsx';
 import type { Column } from '../ui/table.tsx';
 import { Table } from '../ui/table.tsx';
 import { Line } from '../ui/text.tsx';
+import { useTimed } from '../ui/timed.ts';
 import { containmentNames, useContainmentOffers } from './containment.tsx';
 import type { Triage } from './triage.ts';
 import { spread } from './triage.ts';
@@ -36,8 +37,8 @@ const FACTS: [title: string, wordsOf: (node: TreeNode) => Phrase][] = [
 ];
 
 function Fact({ node, index }: { node: TreeNode; index: number }): ReactNode {
-  const fact = nodeFacts(node, useNow(node.sourceId))[index];
-  return fact && <Status words={fact.words} />;
+  const words = useTimed(node.sourceId, (now) => nodeFacts(node, now)[index]?.words ?? null);
+  return words && <Status words={words} />;
 }
 
 /** The values that say something, or else the one that says that there was nothing to do. */

@@ -5,9 +5,10 @@ import type { TreeNode } from '../../shared/console/rows.ts';
 import { taskConcern } from '../../shared/console/wording-concern.ts';
 import { isContradicted, nodeFacts } from '../../shared/console/wording-node.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
-import { useConsole, useNow, useSource } from '../store/hooks.ts';
+import { useConsole, useSource } from '../store/hooks.ts';
 import { Status } from '../ui/status.tsx';
 import { Block } from '../ui/text.tsx';
+import { useTimed } from '../ui/timed.ts';
 import './incident.css';
 
 export function useContainmentOffers(node: TreeNode): Offer[] {
@@ -32,11 +33,11 @@ function toneOf(node: TreeNode): string {
 
 /** The three facts about a stopped task, each with what it rests on. */
 export function Containment({ node }: { node: TreeNode }): ReactNode {
-  const now = useNow(node.sourceId);
+  const facts = useTimed(node.sourceId, (now, { preferences }) => nodeFacts(node, now, preferences.utc));
   return (
     <div className={`callout containment tone-${toneOf(node)}`}>
       <dl>
-        {nodeFacts(node, now).map(({ name, words, evidence }) => (
+        {facts.map(({ name, words, evidence }) => (
           <div key={name} className="fact">
             <dt>{name}</dt>
             <dd className="strong">

@@ -48,7 +48,9 @@ export function EffectLedger({ tree, route }: { tree: TreeModel; route: Route })
         <>
           <Status words={outcomeWords(effect, true)} />
           <div className="row muted small">
-            <Time at={effect.reconciliation?.at ?? effect.updatedAt} />
+            <span className="fixed">
+              <Time at={effect.reconciliation?.at ?? effect.updatedAt} />
+            </span>
             <Line text={effectNote(effect)} />
           </div>
         </>

@@ -13,6 +13,7 @@ import { Failure, useAttempt } from '../ui/attempt.tsx';
 import { Button } from '../ui/button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Freshness } from '../ui/freshness.tsx';
+import { Heading } from '../ui/screen.tsx';
 import { Status } from '../ui/status.tsx';
 import type { Column } from '../ui/table.tsx';
 import { Table } from '../ui/table.tsx';
@@ -162,12 +163,9 @@ export function QuarantineScreen({ route }: { route: Route }): ReactNode {
   return (
     <div className="screen">
       <header className="screen-header">
-        <h1 className="quarantine-title">
-          <Line text={`Quarantine of ${name}`} />
-        </h1>
-        <Line
-          className="muted grow"
-          text={quarantine ? `By ${quarantine.by} · “${quarantine.reason}”` : ''}
+        <Heading
+          title={`Quarantine of ${name}`}
+          about={quarantine ? `By ${quarantine.by} · “${quarantine.reason}”` : ''}
         />
         <Freshness sourceIds={[sourceId]} />
         <OfferButtons

@@ -4,9 +4,9 @@ import { factTallies, verdictReasons, verdictWords } from '../../shared/console/
 import type { Phrase } from '../../shared/console/wording.ts';
 import { formatCount, plural } from '../../shared/console/wording.ts';
 import { Reasons } from '../operations/reasons.tsx';
-import { useNow } from '../store/hooks.ts';
 import { Status } from '../ui/status.tsx';
 import { Time } from '../ui/time.tsx';
+import { useTimed } from '../ui/timed.ts';
 import './incident.css';
 
 interface TalliesProps {
@@ -25,7 +25,7 @@ export function Tallies({
   partly,
   exposureUntil = 0,
 }: TalliesProps): ReactNode {
-  const exposedMs = exposureUntil - useNow(sourceId);
+  const tallies = useTimed(sourceId, (now) => factTallies(stopped, exposureUntil - now));
   return (
     <dl className="tallies">
       <div>
@@ -41,7 +41,7 @@ export function Tallies({
           <dd className="muted">{plural(stopped.refusedAfterStop, 'attempt')} refused</dd>
         )}
       </div>
-      {factTallies(stopped, exposedMs).map(({ name, parts }) => (
+      {tallies.map(({ name, parts }) => (
         <div key={name}>
           <dt className="muted small">{name}</dt>
           {parts.map(({ label, tone }) => (

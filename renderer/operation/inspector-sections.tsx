@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
 import { budgetsOf, isNearlySpent } from '../../shared/console/ranking.ts';
-import type { Effect, Operation, TreeNode } from '../../shared/console/rows.ts';
+import type { CredentialRow, Effect, Operation, TreeNode } from '../../shared/console/rows.ts';
 import { credentialWords } from '../../shared/console/wording-node.ts';
 import { effectWords, formatCount } from '../../shared/console/wording.ts';
 import { EffectButtons, effectNote } from '../effects/effect-parts.tsx';
-import { useNow } from '../store/hooks.ts';
 import { Arguments } from '../ui/arguments.tsx';
 import { Button } from '../ui/button.tsx';
 import { Pair, Section } from '../ui/section.tsx';
 import { Status } from '../ui/status.tsx';
 import { Block, Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
+import { useTimed } from '../ui/timed.ts';
 
 const EFFECTS_PAGE = 5;
 
@@ -81,8 +81,13 @@ export function Authority({ node, parent }: { node: TreeNode; parent: TreeNode |
   );
 }
 
+function CredentialState({ node, credential }: { node: TreeNode; credential: CredentialRow }): ReactNode {
+  const { state, expiresAt } = credential;
+  const words = useTimed(node.sourceId, (now) => credentialWords(state, expiresAt, now));
+  return node.stoppedAt === undefined && state === 'live' ? 'Usable' : <Status words={words} />;
+}
+
 export function Credentials({ node }: { node: TreeNode }): ReactNode {
-  const now = useNow(node.sourceId);
   if (!node.credentialRows?.length) return null;
   return (
     <Section title="Credentials">
@@ -91,11 +96,7 @@ export function Credentials({ node }: { node: TreeNode }): ReactNode {
           <div className="pair">
             <Line text={credential.name} />
             <span className="fixed">
-              {node.stoppedAt === undefined && credential.state === 'live' ? (
-                'Usable'
-              ) : (
-                <Status words={credentialWords(credential.state, credential.expiresAt, now)} />
-              )}
+              <CredentialState node={node} credential={credential} />
             </span>
           </div>
           {credential.evidence && <Block className="muted small" text={credential.evidence} />}

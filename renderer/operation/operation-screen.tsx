@@ -2,7 +2,6 @@ import type { ReactNode } from 'react';
 import { useCallback } from 'react';
 import { operationOffers } from '../../shared/console/available-actions.ts';
 import type { Operation } from '../../shared/console/rows.ts';
-import { clockTime } from '../../shared/console/wording-time.ts';
 import { OfferButtons } from '../actions/offer-buttons.tsx';
 import { PastContext, useConsole, usePast, useSession, useSource } from '../store/hooks.ts';
 import type { Route } from '../store/route.ts';
@@ -12,7 +11,8 @@ import { TreeView } from '../tree/tree-view.tsx';
 import { Boundary } from '../ui/boundary.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Freshness } from '../ui/freshness.tsx';
-import { Line } from '../ui/text.tsx';
+import { Heading } from '../ui/screen.tsx';
+import { useClockTime } from '../ui/time.tsx';
 import { IncidentPanel } from '../incident/incident-panel.tsx';
 import { IncidentTools } from '../incident/incident-tools.tsx';
 import { Inspector } from './inspector.tsx';
@@ -22,19 +22,16 @@ import './operation.css';
 function Header({ operation }: { operation: Operation }): ReactNode {
   const source = useSource(operation.sourceId);
   const past = usePast();
-  const now = useConsole((state) => state.now);
   const treeSources = useConsole((state) => state.tree?.sourceIds);
   const { id, title, owner, stop } = operation;
+  const stoppedAt = useClockTime(stop?.at ?? 0);
   const about = [
     owner === null ? `On ${source?.name ?? 'a plain server'}, with no recorded owner` : `Owner ${owner}`,
-    ...(stop ? [`stopped ${clockTime(stop.at, now)} by ${stop.by}`, `“${stop.reason}”`] : []),
+    ...(stop ? [`stopped ${stoppedAt} by ${stop.by}`, `“${stop.reason}”`] : []),
   ];
   return (
     <header className="screen-header">
-      <h1 className="operation-title">
-        <Line text={title || 'Untitled'} />
-      </h1>
-      <Line className="muted grow" text={about.join(' · ')} />
+      <Heading title={title || 'Untitled'} about={about.join(' · ')} />
       {!past && <Freshness sourceIds={[operation.sourceId, ...(treeSources ?? [])]} />}
       {!past && <IncidentTools operation={operation} />}
       <OfferButtons

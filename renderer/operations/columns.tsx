@@ -49,7 +49,7 @@ const OPENED: Column<Ranked> = {
   title: 'Opened',
   width: 124,
   optional: true,
-  cell: ({ operation }) => <Time at={operation.openedAt} as="ago" sourceId={operation.sourceId} />,
+  cell: ({ operation }) => <Time at={operation.openedAt} as="roughly" sourceId={operation.sourceId} />,
 };
 
 const STOPPED: Column<Ranked> = {
@@ -104,7 +104,12 @@ export function operationColumns(screen: Screen): Column<Ranked>[] {
       numeric: true,
       cell: ({ operation }) => formatCount(operation.active.nodes + operation.stopped.nodes),
     },
-    { title: 'Source', width: 130, cell: ({ operation }) => <SourceName operation={operation} /> },
+    {
+      title: 'Source',
+      width: 130,
+      optional: screen === 'incidents',
+      cell: ({ operation }) => <SourceName operation={operation} />,
+    },
     screen === 'incidents' ? STOPPED : OPENED,
   ];
 }

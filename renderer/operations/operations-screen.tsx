@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
-import { useMemo, useState } from 'react';
+import { memo, useState } from 'react';
 import type { Ranked } from '../../shared/console/ranking.ts';
-import { needsAttention, rankOperations } from '../../shared/console/ranking.ts';
+import { needsAttention } from '../../shared/console/ranking.ts';
 import { isIncident } from '../../shared/console/wording-concern.ts';
 import { formatCount, plural } from '../../shared/console/wording.ts';
 import { Quarantines } from '../incident/quarantines.tsx';
-import { clockOf, useConsole, useNow, useSession } from '../store/hooks.ts';
+import { useConsole, useSession } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
-import { Empty, NothingYet } from '../ui/empty.tsx';
+import { NothingYet } from '../ui/empty.tsx';
 import { NoMatches } from '../ui/filters.tsx';
 import { Screen } from '../ui/screen.tsx';
 import { useSteadyOrder } from '../ui/steady-order.ts';
@@ -15,21 +15,11 @@ import { Table } from '../ui/table.tsx';
 import { choiceColumn, operationColumns } from './columns.tsx';
 import { filtered, OperationFilters } from './filter.tsx';
 import { canOpen } from './open-dialog.tsx';
+import { sameRanking, useRanking } from './ranking.ts';
 import { Several } from './several.tsx';
 import './operations.css';
 
 const idOf = ({ operation }: Ranked): string => operation.id;
-
-function useRanking(): Ranked[] {
-  const operations = useConsole((state) => state.operations);
-  const approvals = useConsole((state) => state.approvals);
-  const sources = useConsole((state) => state.sources);
-  const now = useNow();
-  return useMemo(
-    () => rankOperations(operations.values(), approvals.values(), (id) => clockOf({ now, sources }, id)),
-    [operations, approvals, sources, now],
-  );
-}
 
 function OperationList({ all }: { all: Ranked[] }): ReactNode {
   const query = useConsole((state) => state.route.query);
@@ -61,9 +51,8 @@ function OperationList({ all }: { all: Ranked[] }): ReactNode {
   );
 }
 
-export function OperationsScreen(): ReactNode {
+const Operations = memo(function Operations({ all }: { all: Ranked[] }): ReactNode {
   const session = useSession();
-  const all = useRanking();
   const troubled = all.filter(needsAttention).length;
   const note = troubled > 0 ? plural(troubled, 'needs attention', 'need attention') : 'none needs attention';
   const open = useConsole(canOpen) && (
@@ -85,20 +74,28 @@ export function OperationsScreen(): ReactNode {
       )}
     </Screen>
   );
-}
+}, sameRanking);
 
-export function IncidentsScreen(): ReactNode {
-  const rows = useRanking().filter(({ operation }) => isIncident(operation));
+const Incidents = memo(function Incidents({ all }: { all: Ranked[] }): ReactNode {
+  const rows = all.filter(({ operation }) => isIncident(operation));
   return (
     <Screen title="Incidents" note="Operations with a stop, those not contained first">
       <Quarantines />
       {rows.length === 0 ? (
-        <Empty title="No incidents">
+        <NothingYet title="No incidents">
           When an operation is stopped, it shows here with how far the stop has got.
-        </Empty>
+        </NothingYet>
       ) : (
         <Table label="Incidents" columns={operationColumns('incidents')} rows={rows} keyOf={idOf} />
       )}
     </Screen>
   );
+}, sameRanking);
+
+export function OperationsScreen(): ReactNode {
+  return <Operations all={useRanking()} />;
+}
+
+export function IncidentsScreen(): ReactNode {
+  return <Incidents all={useRanking()} />;
 }

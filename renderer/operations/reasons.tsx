@@ -2,9 +2,10 @@ import type { ReactNode } from 'react';
 import type { Ranked } from '../../shared/console/ranking.ts';
 import { reasonsOf } from '../../shared/console/ranking.ts';
 import type { Operation } from '../../shared/console/rows.ts';
-import { useConsole, useNow, usePast } from '../store/hooks.ts';
+import { useConsole, usePast } from '../store/hooks.ts';
 import { hrefOf } from '../store/route.ts';
 import { Status } from '../ui/status.tsx';
+import { useTimed } from '../ui/timed.ts';
 
 /** Each reason leads to a task that shows it. */
 export function ReasonLinks({ operation, reasons }: Ranked): ReactNode {
@@ -27,10 +28,10 @@ export function ReasonLinks({ operation, reasons }: Ranked): ReactNode {
 /** Why one operation needs a look. */
 export function Reasons({ operation }: { operation: Operation }): ReactNode {
   const past = usePast();
-  const now = useNow(operation.sourceId);
   const approvals = useConsole((state) => state.approvals);
   const waiting = [...approvals.values()].filter(
     ({ operationId, state }) => !past && operationId === operation.id && state === 'waiting',
   );
-  return <ReasonLinks operation={operation} reasons={reasonsOf(operation, waiting, now)} />;
+  const reasons = useTimed(operation.sourceId, (now) => reasonsOf(operation, waiting, now));
+  return <ReasonLinks operation={operation} reasons={reasons} />;
 }

@@ -3,11 +3,12 @@ import { useState } from 'react';
 import { operationOffers } from '../../shared/console/available-actions.ts';
 import type { Operation } from '../../shared/console/rows.ts';
 import { ACTION_NAMES, formatCount, plural } from '../../shared/console/wording.ts';
+import { ReasonField } from '../actions/dialog-parts.tsx';
 import { OfflineNote } from '../actions/offline-note.tsx';
 import { SelectionPreview } from '../actions/reach-preview.tsx';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
-import { Field, FormDialog } from '../ui/dialog.tsx';
+import { FormDialog } from '../ui/dialog.tsx';
 import { Line } from '../ui/text.tsx';
 
 const KINDS = ['hold', 'stop'] as const;
@@ -76,7 +77,7 @@ function BatchDialog({ batch, onClose }: { batch: Batch; onClose: (done: boolean
           Left out: {plural(leftOut, 'chosen operation')} that you cannot {kind} now.
         </p>
       )}
-      <Field label="Reason, for the record" name="reason" required maxLength={4000} />
+      <ReasonField />
       <p className="muted">{CONSEQUENCES[kind]}</p>
       {[...new Set(targets.map(({ sourceId }) => sourceId))].map((sourceId) => (
         <OfflineNote key={sourceId} sourceId={sourceId}>

@@ -65,7 +65,7 @@ const COLUMNS: Column<OutboxRow>[] = [
     ),
   },
   { title: 'Source', width: 110, optional: true, cell: (row) => <SourceName id={row.sourceId} /> },
-  { title: 'Recorded', width: 100, cell: (row) => <Time at={row.createdAt} /> },
+  { title: 'Recorded', width: 116, cell: (row) => <Time at={row.createdAt} /> },
   { title: 'Withdraw', untitled: true, width: 116, cell: (row) => <WithdrawButton row={row} /> },
 ];
 

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { AskReply } from '../../shared/console/contract.ts';
 import { mayAsk } from '../../shared/console/roles.ts';
 import { phrase } from '../../shared/console/wording.ts';
+import { ReasonField } from '../actions/dialog-parts.tsx';
 import { Field } from '../ui/dialog.tsx';
 import { Status } from '../ui/status.tsx';
 import type { Column } from '../ui/table.tsx';
@@ -67,7 +68,7 @@ function choresOf(ask: Asker, { name: subject, quarantine, keyIssuedAt }: Row): 
     name: 'Reinstate',
     subject,
     explanation: 'It gets a new key and can take new work. What the quarantine stopped stays stopped.',
-    fields: <Field label="Reason" name="reason" required />,
+    fields: <ReasonField />,
     run: (field) => ask('reinstate', subject, { reason: field('reason') }).then(secretOf),
   };
   const rotate: Chore = {

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { DeviceRow } from '../../shared/console/rows.ts';
 import { phrase } from '../../shared/console/wording.ts';
+import { ReasonField } from '../actions/dialog-parts.tsx';
 import { useSession } from '../store/hooks.ts';
-import { Field } from '../ui/dialog.tsx';
 import { Status } from '../ui/status.tsx';
 import type { Column } from '../ui/table.tsx';
 import { Line } from '../ui/text.tsx';
@@ -54,7 +54,7 @@ export function Devices(props: TabProps): ReactNode {
     explanation:
       'Decisions signed with this key stop counting, including those still queued on the device. If the device is lost, ' +
       'revoke its token too, or it can enrol another key.',
-    fields: <Field label="Reason" name="reason" required />,
+    fields: <ReasonField />,
     run: (field) => ask('revokeDevice', id, { reason: field('reason') }),
   });
   return (

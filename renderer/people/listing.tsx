@@ -2,13 +2,13 @@ import type { ReactNode } from 'react';
 import { useState } from 'react';
 import { ask } from '../../shared/console/caller.ts';
 import type { Askable, AskBody, AskReply } from '../../shared/console/contract.ts';
+import { matcher } from '../../shared/console/match.ts';
 import type { Source } from '../../shared/console/rows.ts';
 import { useConsole, useSession } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { TextFilter } from '../ui/filters.tsx';
 import { useLoaded } from '../ui/loaded.ts';
-import { matcher } from '../../shared/console/match.ts';
 import type { Column } from '../ui/table.tsx';
 import { Table } from '../ui/table.tsx';
 import { Inline } from '../ui/text.tsx';
@@ -49,15 +49,16 @@ export function Listing<Row>(props: Props<Row>): ReactNode {
   const [chore, setChore] = useState<Chore>();
   const [changes, setChanges] = useState(0);
   const matches = matcher(useConsole((state) => state.route.query?.text ?? ''));
-  const { value, error, reload } = useLoaded(`${source.health} ${changes}`, async () => ({
+  const { value, error, loading, reload } = useLoaded(`${source.health} ${changes}`, async () => ({
     rows: await load(),
     at: Date.now(),
   }));
   const rows = value?.rows.filter((row) => matches(...textsOf(row))) ?? [];
+  // While the list is read again, a row may stand for a token or key that has been replaced.
   const buttons = (row: Row): ReactNode => (
     <div className="row">
       {choresOf(row).map((each) => (
-        <Button key={each.name} compact onPress={() => setChore(each)}>
+        <Button key={each.name} compact disabled={loading} onPress={() => setChore(each)}>
           {each.name}…
         </Button>
       ))}

@@ -1,9 +1,9 @@
-import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ACTION_NAMES, formatCount, isRestraint, isUnsent } from '../../shared/console/wording.ts';
 import { SummaryBanner } from '../outbox/summary.tsx';
 import { AlarmBanners } from '../sources/trust.tsx';
 import { useConsole } from '../store/hooks.ts';
+import { Banner } from '../ui/banner.tsx';
 import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 import { SilentSources } from './silent-sources.tsx';
@@ -14,19 +14,17 @@ function NotInForce(): ReactNode {
   const first = unsent.find((row) => row.kind === 'stop') ?? unsent[0];
   if (!first) return null;
   return (
-    <div className="banner halt row" role="alert">
-      <TriangleAlert size={16} />
-      <strong className="fixed">{ACTION_NAMES[first.kind]} not in force</strong>
+    <Banner
+      grave
+      title={`${ACTION_NAMES[first.kind]} not in force`}
+      link={{ href: '#/outbox', text: 'Open the outbox' }}
+    >
       <Line text={`“${first.subject}”`} />
       <span className="fixed">
         {unsent.length > 1 && `and ${formatCount(unsent.length - 1)} more. `}
         Only on this device since <Time at={first.createdAt} />.
       </span>
-      <span className="grow" />
-      <a className="link fixed" href="#/outbox">
-        Open the outbox
-      </a>
-    </div>
+    </Banner>
   );
 }
 
@@ -36,14 +34,10 @@ export function Banners(): ReactNode {
   return (
     <>
       {down && (
-        <div className="banner row tone-warn" role="alert">
-          <TriangleAlert size={16} />
-          <strong className="fixed">This page has lost Belay</strong>
-          <span>
-            Nothing here is live, and nothing can be saved. If you restarted Belay, open the address that it
-            printed.
-          </span>
-        </div>
+        <Banner title="This page has lost Belay">
+          Nothing here is live, and nothing can be saved. If you restarted Belay, open the address that it
+          printed.
+        </Banner>
       )}
       <NotInForce />
       <AlarmBanners />

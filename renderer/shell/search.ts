@@ -1,4 +1,5 @@
 import type { Result } from '../../shared/console/contract.ts';
+import { matcher } from '../../shared/console/match.ts';
 import { rankOperations } from '../../shared/console/ranking.ts';
 import type { TreeNode } from '../../shared/console/rows.ts';
 import { headline } from '../approvals/headline.ts';
@@ -7,7 +8,6 @@ import type { Route } from '../store/route.ts';
 import { hrefOf, routeOfLink } from '../store/route.ts';
 import type { Session } from '../store/session.ts';
 import { findTasks } from '../tree/find.ts';
-import { matcher } from '../../shared/console/match.ts';
 
 const MOST_PER_GROUP = 6;
 

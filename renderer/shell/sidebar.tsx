@@ -3,7 +3,7 @@ import type { Source } from '../../shared/console/rows.ts';
 import { isOpenIncident } from '../../shared/console/wording-concern.ts';
 import type { Tone } from '../../shared/console/wording.ts';
 import { formatCount, HEALTH_WORDS, isUnsent } from '../../shared/console/wording.ts';
-import { effectRows } from '../effects/effects-screen.tsx';
+import { effectRows } from '../effects/effect-rows.ts';
 import { useConsole } from '../store/hooks.ts';
 import type { Screen } from '../store/route.ts';
 import { hrefOf, SCREEN_NAMES, SCREENS } from '../store/route.ts';

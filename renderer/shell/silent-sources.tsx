@@ -1,8 +1,8 @@
-import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatCount } from '../../shared/console/wording.ts';
 import { useConsole } from '../store/hooks.ts';
 import type { Screen } from '../store/route.ts';
+import { Banner } from '../ui/banner.tsx';
 import { Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
 
@@ -16,11 +16,10 @@ export function SilentSources(): ReactNode {
   );
   if (!watching || !first) return null;
   return (
-    <div className="banner row tone-warn" role="alert">
-      <TriangleAlert size={16} />
-      <strong className="fixed">
-        {rest.length > 0 ? `${formatCount(rest.length + 1)} sources are` : 'A source is'} silent
-      </strong>
+    <Banner
+      title={rest.length > 0 ? `${formatCount(rest.length + 1)} sources are silent` : 'A source is silent'}
+      link={{ href: '#/sources', text: 'See why' }}
+    >
       <Line text={[first, ...rest].map(({ name }) => name).join(', ')} />
       <span className="fixed">
         {rest.length === 0 && first.freshAt !== null && (
@@ -30,10 +29,6 @@ export function SilentSources(): ReactNode {
         )}
         · work there may be carrying on unseen
       </span>
-      <span className="grow" />
-      <a className="link fixed" href="#/sources">
-        See why
-      </a>
-    </div>
+    </Banner>
   );
 }

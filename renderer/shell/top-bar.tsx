@@ -8,10 +8,11 @@ import type { State } from '../store/session.ts';
 import { Button } from '../ui/button.tsx';
 import { Status } from '../ui/status.tsx';
 import { Line } from '../ui/text.tsx';
+import { useTimed } from '../ui/timed.ts';
 import { PaletteButton } from './palette.tsx';
 import { SyncProgress } from './sync-progress.tsx';
 
-function connectionWords(link: State['link'], sources: State['sources'], now: number): Phrase {
+function connectionWords(now: number, { link, sources, preferences }: State): Phrase {
   if (link !== 'up')
     return link === 'down' ? phrase('Disconnected', 'bad') : phrase('Connecting', 'quiet', '○');
   if (sources.length === 0) return phrase('No sources', 'quiet', '○');
@@ -22,19 +23,17 @@ function connectionWords(link: State['link'], sources: State['sources'], now: nu
     return phrase(`${down.length} of ${plural(sources.length, 'source')} not live`, 'warn', '○');
   }
   const since = Math.max(...down.map((source) => source.downSince ?? now));
-  return phrase(`Offline since ${clockTime(since, now)}`, 'warn', '○');
+  return phrase(`Offline since ${clockTime(since, now, preferences.utc)}`, 'warn', '○');
 }
 
 function Connection(): ReactNode {
-  const link = useConsole((state) => state.link);
-  const sources = useConsole((state) => state.sources);
-  const now = useConsole((state) => state.now);
+  const words = useTimed(undefined, connectionWords);
   const outbox = useConsole((state) => state.outbox);
   const unsent = [...outbox.values()].filter(isUnsent).length;
   return (
     <span className="row fixed">
       <a href="#/sources">
-        <Status words={connectionWords(link, sources, now)} />
+        <Status words={words} />
       </a>
       {unsent > 0 && (
         <a href="#/outbox" className="tone-warn toned">

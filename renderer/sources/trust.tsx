@@ -1,11 +1,12 @@
-import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ask } from '../../shared/console/caller.ts';
 import { mayAsk } from '../../shared/console/roles.ts';
 import type { Source } from '../../shared/console/rows.ts';
+import { ReasonField } from '../actions/dialog-parts.tsx';
 import { useConsole, useSession } from '../store/hooks.ts';
+import { Banner } from '../ui/banner.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
-import { Field, FormDialog } from '../ui/dialog.tsx';
+import { FormDialog } from '../ui/dialog.tsx';
 import { useLoaded } from '../ui/loaded.ts';
 import { Block, Inline, Line } from '../ui/text.tsx';
 import { Time } from '../ui/time.tsx';
@@ -58,7 +59,7 @@ function RestoreReview({ source }: { source: Source }): ReactNode {
         since. Repeat those first. After this review, operations open and decisions count again; held
         operations stay held until someone releases them.
       </p>
-      <Field label="Reason" name="reason" required />
+      <ReasonField />
     </FormDialog>
   );
   return (
@@ -99,13 +100,8 @@ export function AlarmBanners(): ReactNode {
   return sources
     .filter(({ alarms }) => alarms.length > 0)
     .map(({ id, name, alarms }) => (
-      <div key={id} className="banner halt row" role="alert">
-        <TriangleAlert size={16} />
-        <strong className="fixed">Check this authority</strong>
-        <Line className="grow" text={`${name}: ${alarms.join(' ')}`} />
-        <a className="link fixed" href="#/sources">
-          Open sources
-        </a>
-      </div>
+      <Banner key={id} grave title="Check this authority" link={{ href: '#/sources', text: 'Open sources' }}>
+        <Line text={`${name}: ${alarms.join(' ')}`} />
+      </Banner>
     ));
 }

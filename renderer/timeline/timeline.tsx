@@ -3,13 +3,12 @@ import type { ReactNode } from 'react';
 import { memo } from 'react';
 import { ask } from '../../shared/console/caller.ts';
 import type { Operation } from '../../shared/console/rows.ts';
-import { clockTime } from '../../shared/console/wording-time.ts';
 import { clockOf, useConsole, useSession, useSource } from '../store/hooks.ts';
 import { Button } from '../ui/button.tsx';
 import { useCommand } from '../ui/command.ts';
 import { useLoaded } from '../ui/loaded.ts';
 import { Line } from '../ui/text.tsx';
-import { Time } from '../ui/time.tsx';
+import { Time, useClockTime } from '../ui/time.tsx';
 import type { Moment } from './moment.ts';
 import { goToMoment, useChosenMoment } from './moment.ts';
 import './timeline.css';
@@ -47,7 +46,7 @@ function Track({
 }): ReactNode {
   const session = useSession();
   const at = useChosenMoment();
-  const now = useConsole((state) => state.now);
+  const time = useClockTime(at ?? to);
   const shown = Math.min(at ?? to, to);
   const go = (moment: number): void => goToMoment(session, Math.min(to, Math.max(from, moment)));
   useCommand({ name: 'Go back a second', key: '[', run: () => go(shown - STEP_MS) });
@@ -72,7 +71,7 @@ function Track({
       <input
         type="range"
         aria-label="Moment"
-        aria-valuetext={at === undefined ? 'Live' : `${clockTime(at, now)}, not live`}
+        aria-valuetext={at === undefined ? 'Live' : `${time}, not live`}
         min={0}
         max={to - from}
         step="any"
@@ -90,8 +89,10 @@ export function Timeline({ operation }: { operation: Operation }): ReactNode {
   const live = useChosenMoment() === undefined;
   const reachable = useSource(sourceId)?.health === 'live';
   // The key changes only while the operation does, and not under a hand that scrubs.
-  const tick = useConsole((state) => Math.floor(clockOf(state, sourceId) / REFRESH_MS) * REFRESH_MS);
-  const version = live ? [Math.min(updatedAt, tick), stop?.at].join() : 'past';
+  const changed = useConsole((state) =>
+    Math.min(updatedAt, Math.floor(clockOf(state, sourceId) / REFRESH_MS) * REFRESH_MS),
+  );
+  const version = live ? [changed, stop?.at].join() : 'past';
   // The authority counts by the second.
   const spans = Math.min(SPANS.most, Math.max(SPANS.least, Math.round((updatedAt - openedAt) / 1000)));
   const { value, error } = useLoaded(reachable ? version : undefined, () =>

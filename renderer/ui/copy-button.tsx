@@ -1,6 +1,7 @@
 import { Check, Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useState } from 'react';
+import { useSession } from '../store/hooks.ts';
 import { Button } from './button.tsx';
 
 interface Props {
@@ -11,8 +12,13 @@ interface Props {
 }
 
 export function CopyButton({ label, text, icon = <Copy size={14} />, command }: Props): ReactNode {
+  const session = useSession();
   const [copied, setCopied] = useState<string>();
-  const copy = (): void => void navigator.clipboard.writeText(text).then(() => setCopied(text));
+  const copy = (): void =>
+    void navigator.clipboard.writeText(text).then(
+      () => setCopied(text),
+      (error: Error) => session.say({ title: 'Nothing was copied', body: error.message }),
+    );
   return (
     <Button
       look="plain"

@@ -22,6 +22,10 @@ export function Dialog({ onClose, className = 'dialog', children }: DialogProps)
         <Radix.Content
           className={className}
           aria-describedby={undefined}
+          onInteractOutside={(event) => {
+            // A stray click would lose what has been typed.
+            if (document.querySelector('[role=dialog] form')) event.preventDefault();
+          }}
           onOpenAutoFocus={(event) => {
             const field = document.querySelector<HTMLElement>('[role=dialog] .input');
             if (field) event.preventDefault();
@@ -45,6 +49,8 @@ interface FormProps extends DialogProps {
   look?: 'halt' | 'primary';
   /** A second way to submit the same form. */
   alternative?: string;
+  /** It cannot be confirmed yet. */
+  disabled?: boolean;
   submit: (field: (name: string) => string, alternativeChosen: boolean) => Promise<unknown>;
 }
 
@@ -53,6 +59,7 @@ export function FormDialog({
   confirm,
   look = 'primary',
   alternative,
+  disabled,
   submit,
   onClose,
   children,
@@ -76,7 +83,7 @@ export function FormDialog({
         {children}
         <Failure attempt={attempt} />
         <div className="row">
-          <Button type="submit" look={look} disabled={attempt.busy}>
+          <Button type="submit" look={look} disabled={attempt.busy || disabled}>
             {confirm}
           </Button>
           {alternative && (

@@ -5,6 +5,7 @@ import type { Phrase } from '../../shared/console/wording.ts';
 import { HEALTH_WORDS, phrase } from '../../shared/console/wording.ts';
 import { useConsole } from '../store/hooks.ts';
 import { Status } from './status.tsx';
+import { useTimed } from './timed.ts';
 
 export function sourceAge({ health, freshAt }: Source, now: number): string {
   return health === 'connecting' && freshAt === null ? 'syncing' : dataAge(freshAt, now);
@@ -31,13 +32,14 @@ function freshnessWords(sources: Source[], now: number): Phrase {
 
 /** How old a view's data is: that of the named sources, or of all. */
 export function Freshness({ sourceIds }: { sourceIds?: string[] }): ReactNode {
-  const all = useConsole((state) => state.sources);
-  const now = useConsole((state) => state.now);
-  const sources = all.filter((source) => sourceIds?.includes(source.id) ?? true);
+  const words = useTimed(undefined, (now, { sources: all }) => {
+    const sources = all.filter((source) => sourceIds?.includes(source.id) ?? true);
+    return sources.length > 0 && freshnessWords(sources, now);
+  });
   return (
-    sources.length > 0 && (
+    words && (
       <span className="fixed small">
-        <Status words={freshnessWords(sources, now)} />
+        <Status words={words} />
       </span>
     )
   );

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Freshness } from './freshness.tsx';
+import { Line } from './text.tsx';
 
 interface Props {
   title: string;
@@ -19,6 +20,18 @@ export function Screen({ title, note, tools, children }: Props): ReactNode {
         {tools}
       </header>
       {children}
+    </div>
+  );
+}
+
+/** For a screen about one thing. Each part has a line of its own, since both can be long. */
+export function Heading({ title, about }: { title: string; about: string }): ReactNode {
+  return (
+    <div className="heading grow">
+      <h1>
+        <Line text={title} />
+      </h1>
+      <Line className="muted small" text={about} />
     </div>
   );
 }

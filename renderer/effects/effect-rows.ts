@@ -1,0 +1,28 @@
+import type { Effect, Operation } from '../../shared/console/rows.ts';
+import type { Concern } from '../../shared/console/wording-concern.ts';
+import { effectConcern, isProblem } from '../../shared/console/wording-concern.ts';
+import type { Overview } from '../store/overview.ts';
+
+export interface Row {
+  effect: Effect;
+  operation: Operation | undefined;
+  underStop: boolean;
+  concern: Concern;
+}
+
+export function effectRows(effects: Overview['effects'], operations: Overview['operations']): Row[] {
+  return [...effects.values()].map((effect) => {
+    const operation = operations.get(effect.operationId);
+    // The summary cannot tell which side of a partial stop an effect is on. Its task's inspector can.
+    const underStop = operation !== undefined && operation.stopped.nodes > 0 && operation.active.nodes === 0;
+    return { effect, operation, underStop, concern: effectConcern(effect, underStop) };
+  });
+}
+
+/** What has gone wrong, then what can run soonest, then what settled last. */
+export function byUrgency(one: Row, other: Row): number {
+  const band = ({ concern }: Row): number => (isProblem(concern) ? 0 : concern === 'settled' ? 2 : 1);
+  const moment = ({ effect, concern }: Row): number =>
+    concern === 'settled' ? -effect.updatedAt : (effect.startedAt ?? effect.dueAt ?? effect.declaredAt);
+  return band(one) - band(other) || moment(one) - moment(other);
+}
