@@ -2,9 +2,14 @@ import { SCREEN_NAMES } from '../../renderer/store/route.ts';
 import { expectAccessible } from './checks.ts';
 import { expect, test } from './fixtures.ts';
 
-test('every screen of the demo meets WCAG 2.2 AA in both themes', async ({ demo, open, operator, page }) => {
+test('every screen of the demo meets WCAG 2.2 AA in both themes', async ({
+  demo,
+  launch,
+  operator,
+  page,
+}) => {
   test.slow();
-  await open(demo.home);
+  await launch({ home: demo.home });
   await expect(operator.inspector).toContainText('research');
   await expectAccessible(page, 'a live operation');
   await operator.button('Stop operation…').click();
@@ -18,7 +23,7 @@ test('every screen of the demo meets WCAG 2.2 AA in both themes', async ({ demo,
   await page.keyboard.press('Escape');
 
   await operator.button('Go offline').click();
-  await expect(page.getByText(/Offline since/)).toBeVisible();
+  await operator.seenOffline();
   await operator.openRequest('Pay invoice 4471');
   await expect(operator.button('Approve')).toBeEnabled();
   await expectAccessible(page, 'a request');

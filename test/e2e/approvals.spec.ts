@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { ADMIN_TOKEN } from '../support/authority.ts';
 import { expectAccessible, expectHarmless, HOSTILE } from './checks.ts';
-import { askToPay, expect, test } from './gated-fixtures.ts';
+import { expect, test } from './fixtures.ts';
+import { askToPay } from './payments.ts';
+
+test.use({ authorityConfig: { gates: [{ scope: 'pay:large', group: 'finance', quorum: 2 }] } });
 
 test('the queue is searched, filtered and cleared by keyboard, and the record keeps each answer', async ({
   authority,
@@ -16,8 +18,7 @@ test('the queue is searched, filtered and cleared by keyboard, and the record ke
   const first = await askToPay(authority, 'Pay invoice 1', { transcript });
   const second = await askToPay(authority, 'Pay invoice 2', { args: { amount: 900, payee: 'Paper Mill' } });
   const third = await askToPay(authority, 'Pay invoice 3', { deadlineSeconds: 1800 });
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.go('Approvals');
   await expect(queue.getByRole('link')).toHaveText([
     /invoice 1.*irreversible/,
@@ -25,6 +26,7 @@ test('the queue is searched, filtered and cleared by keyboard, and the record ke
     /invoice 3.*expires in 2\d min/,
   ]);
 
+  await expect(button('Approve')).toBeEnabled();
   const context = page.getByRole('complementary', { name: 'Context' });
   await expect(context).toContainText(/Ready offline.*Pay this month’s invoices/);
   await expectHarmless(page);
@@ -94,8 +96,7 @@ test('a quorum shows who has approved, and why this person cannot', async ({
   });
   const large = await askToPay(authority, 'Pay the large invoice', { scope: 'pay:large' });
   await controller.decide(mine.id, 'approve');
-  await open();
-  await operator.addSource(authority.url, 'authority', token);
+  await open({ ...authority, token });
 
   await operator.openRequest('Pay my own invoice');
   await expect(queue.getByRole('link').first()).toContainText('1 of 2 approvals');
@@ -138,11 +139,10 @@ test('a bulk decision lists each request, and leaves out one that changed and on
     await agent.ask('Delete draft 2?'),
     await agent.ask(HOSTILE),
   ];
-  await open();
-  await operator.addSource(agent.url, 'cleanup');
+  await open(agent);
   await operator.go('Approvals');
   await expect(queue.getByRole('link')).toHaveCount(3);
-  await queue.getByRole('link').first().click();
+  await expect(operator.request).toBeVisible();
   for (const key of 'xjxjxb') await page.keyboard.press(key);
   await expect(dialog.getByRole('listitem')).toHaveText(Array(3).fill(/Exactly what will be sent/));
 
@@ -152,6 +152,7 @@ test('a bulk decision lists each request, and leaves out one that changed and on
     'Left out. It changed or ended',
   );
   await expect(page.getByText('Delete everything?')).toBeAttached();
+  await expect(operator.button('Approve 2 requests')).toBeEnabled();
   await expectHarmless(page);
   await expectAccessible(page, 'a bulk decision');
   await operator.button('Approve 2 requests').click();
@@ -193,8 +194,7 @@ test('an agent’s schema becomes a form, and one that loops, hangs or points aw
   for (const [question, schema] of Object.entries(awkward)) ids[question] = await ask(question, schema);
   const fetched: string[] = [];
   page.context().on('request', (each) => fetched.push(each.url()));
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
 
   await operator.openRequest('Which report?');
   await expect(button('Send reply')).toBeEnabled();
@@ -211,10 +211,12 @@ test('an agent’s schema becomes a form, and one that loops, hangs or points aw
   await page.keyboard.press('Control+Enter');
   await expect.poll(() => dataOf(form)).toEqual({ region: 'Asia', copies: 2, draft: false, pages: [1, 2] });
 
+  await page.clock.install();
   for (const question of Object.keys(awkward)) {
     await operator.openRequest(question);
     await request.getByLabel('Your reply').fill(`"${'a'.repeat(60)}!"`);
     await button('Send reply').click();
+    if (question === 'A slow pattern') await page.clock.fastForward(5000);
     await expect(request.getByRole('alert')).toContainText('could not be checked');
     expect(await dataOf(ids[question])).toBeUndefined();
   }
@@ -232,8 +234,7 @@ test('a plain agent’s form is answered with data, and the record outlives its 
   const { button, request } = operator;
   const schema = { type: 'object', properties: { seats: { type: 'integer', default: 2 } } };
   await agent.ask({ parts: [{ text: 'How many seats?' }, { data: { schema } }] });
-  await open();
-  await operator.addSource(agent.url, 'booking');
+  await open(agent);
   await operator.openRequest('How many seats?');
   await button('Send reply').click();
   await expect(operator.steps.nth(1)).toContainText('✓');

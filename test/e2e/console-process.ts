@@ -1,24 +1,36 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { CLI } from '../support/authority.ts';
+import { promisify } from 'node:util';
+
+/** The built command, as the page is the built one. It also starts in a fraction of the sources' time. */
+const BELAY = join(import.meta.dirname, '../../build/belay.mjs');
+
+const envOf = (home: string) => ({ ...process.env, BELAY_HOME: home, BELAY_SECRETS: 'file' });
+
+/** Runs a command to its end, and gives what it printed. */
+export async function belay(home: string, args: string[], env = {}) {
+  const options = { env: { ...envOf(home), ...env } };
+  return (await promisify(execFile)(process.execPath, [BELAY, ...args], options)).stdout;
+}
 
 /** `belay web` or `belay demo` as a process of its own, once it has printed its address. */
 export async function spawnConsole(home: string, command = ['web']) {
-  const env = { ...process.env, BELAY_HOME: home, BELAY_SECRETS: 'file' };
-  const child = spawn(process.execPath, [CLI, ...command, '--json'], {
-    env,
+  const child = spawn(process.execPath, [BELAY, ...command, '--json'], {
+    env: envOf(home),
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  let errors = '';
-  child.stderr.on('data', (chunk) => (errors += chunk));
+  child.stderr.on('data', (chunk) => console.error(`belay ${command[0]}: ${chunk}`));
+  const closed = once(child, 'close');
   async function kill(signal: NodeJS.Signals = 'SIGTERM') {
-    if (child.exitCode !== null || child.signalCode !== null) return;
     child.kill(signal);
-    await once(child, 'exit');
+    await closed;
   }
   for await (const line of createInterface({ input: child.stdout })) {
+    child.stdout.resume();
     return { url: JSON.parse(line).url as string, kill };
   }
-  throw new Error(`The console did not start: ${errors}`);
+  await closed;
+  throw new Error('The console did not start. Its output says why.');
 }

@@ -1,4 +1,3 @@
-import { ADMIN_TOKEN } from '../support/authority.ts';
 import { expectHarmless, HOSTILE, MARKUP } from './checks.ts';
 import { expect, test } from './fixtures.ts';
 
@@ -9,7 +8,7 @@ test('markup, escapes, right-to-left marks and a megabyte without spaces show as
   operator,
   page,
 }) => {
-  const root = await authority.begin({ title: HOSTILE, owner: HOSTILE, scopes: ['a'], leaseSeconds: 600 });
+  const root = await authority.begin({ title: HOSTILE, owner: HOSTILE, scopes: ['a'] });
   const child = await authority.child(root, { title: HOSTILE });
   const args = { [HOSTILE]: HOSTILE, wall: 'W'.repeat(500_000) };
   await authority.call('declareEffect', child.token, {
@@ -29,9 +28,7 @@ test('markup, escapes, right-to-left marks and a megabyte without spaces show as
   await expect(authority.call('check', child.token, { scope: `${MARKUP}\u202e` })).rejects.toThrow();
   await agent.ask('M'.repeat(1024 * 1024), { title: 'T'.repeat(100_000) });
   await page.setViewportSize({ width: 1100, height: 700 });
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
-  await operator.addSource(agent.url, 'plain');
+  await open(authority, agent);
 
   await operator.openRequest('This cannot be approved here');
   await expectHarmless(page, 'characters not shown');

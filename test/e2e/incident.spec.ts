@@ -1,12 +1,10 @@
-import { startRelay } from '../../main/demo/relay.ts';
-import { refusal, startTestAuthority } from '../support/authority.ts';
+import { refusal } from '../support/authority.ts';
 import { listen } from '../support/http-server.ts';
 import { HOSTILE as WORSE, startIncident } from '../support/incident.ts';
 import { expectAccessible, expectHarmless, HOSTILE, SHOWN } from './checks.ts';
-import { belay, exportReport, panelOf, show, test } from './commanding.ts';
-import { expect } from './fixtures.ts';
+import { COMMANDER, exportReport, panelOf, show } from './commanding.ts';
+import { asUser, expect, startAuthority, test } from './fixtures.ts';
 
-const COMMANDER = 'commander@example.com';
 const CONTAINED = /Contained$/;
 
 async function ran(authority, node, action, outcome, more = {}) {
@@ -18,10 +16,10 @@ async function ran(authority, node, action, outcome, more = {}) {
 
 test('an unreachable worker, an unexpired token and an unknown effect each keep a stop from being contained', async ({
   authority,
-  connect,
+  open,
   operator,
 }) => {
-  const begin = (title) => authority.begin({ title, leaseSeconds: 3600, ttlSeconds: 86_400 });
+  const begin = (title) => authority.begin({ title, ttlSeconds: 86_400 });
   const [silent, holder, sender] = [
     await begin('Export files'),
     await begin('Query the warehouse'),
@@ -32,7 +30,7 @@ test('an unreachable worker, an unexpired token and an unknown effect each keep 
     expiresAt: authority.clock() + 600_000,
   });
   await ran(authority, sender, 'portal.post', 'unknown');
-  await connect(authority.url, await authority.user(COMMANDER, 'commander'));
+  await open(await asUser(authority, COMMANDER, 'commander'));
   async function stop(title, root, reason) {
     await operator.openOperation(title);
     await operator.stop('Unexpected bulk export');
@@ -73,16 +71,22 @@ test('an unreachable worker, an unexpired token and an unknown effect each keep 
 });
 
 test('two commanders see each other attest, note and compensate, and evidence reopens the incident', async ({
-  server,
-  connect,
+  authority,
+  browser,
+  keep,
+  launch,
+  open,
+  operate,
+  operator: one,
 }) => {
-  const root = await server.begin({ title: 'Vendor mailing', leaseSeconds: 3600 });
+  const root = await authority.begin({ title: 'Vendor mailing' });
   const workers = [];
   for (const title of ['Export A', 'Export B'])
-    workers.push(await server.child(root, { agent: 'exporter', title }));
-  await ran(server, root, 'mail.send', 'done', { compensation: { action: 'mail.correct' } });
-  const { operator: one } = await connect(server.url, await server.user(COMMANDER, 'commander'));
-  const { operator: other } = await connect(server.url, await server.user('deputy@example.com', 'commander'));
+    workers.push(await authority.child(root, { agent: 'exporter', title }));
+  await ran(authority, root, 'mail.send', 'done', { compensation: { action: 'mail.correct' } });
+  const other = operate(await (await keep(browser.newContext())).newPage());
+  await open(await asUser(authority, COMMANDER, 'commander'));
+  await launch({ page: other.page, sources: [await asUser(authority, 'deputy@example.com', 'commander')] });
   for (const each of [one, other]) await each.openOperation('Vendor mailing');
 
   await one.button('Stop operation…').click();
@@ -91,7 +95,7 @@ test('two commanders see each other attest, note and compensate, and evidence re
   await expect(other.verdictName).toContainText('Held');
   await other.stop('The list is wrong');
   await expect(one.verdict).toContainText('3 tasks are unconfirmed');
-  await server.call('finish', root.token, { state: 'canceled' });
+  await authority.call('finish', root.token, { state: 'canceled' });
   await expect(one.verdict).toContainText('2 tasks are unconfirmed');
 
   await show(other, 'Timeline');
@@ -110,6 +114,8 @@ test('two commanders see each other attest, note and compensate, and evidence re
   await show(other, 'Notes');
   await expect(other.page.getByRole('list', { name: 'Notes' })).toContainText('Legal has been told');
 
+  // The dialog lists the tasks as the tree has them, which comes after the verdict.
+  await expect(one.row('Unconfirmed')).toHaveCount(2);
   await one.button('Attest several…').click();
   await one.button('Choose all listed').click();
   await one.confirm('Attest 2 tasks', 'Their host is powered off');
@@ -118,7 +124,7 @@ test('two commanders see each other attest, note and compensate, and evidence re
   await expect(other.verdict).toHaveClass(/tone-attested/);
   await expect(other.row('Export B')).toContainText('Attested');
 
-  await refusal(server.call('check', workers[1].token, { scope: 'mail:send' }));
+  await refusal(authority.call('check', workers[1].token, { scope: 'mail:send' }));
   for (const each of [one, other]) {
     await expect(each.verdict).toContainText('1 attested task was heard from again.');
     await expect(each.verdictName).toContainText('Not contained');
@@ -126,13 +132,13 @@ test('two commanders see each other attest, note and compensate, and evidence re
   }
   await other.row('Export B').getByRole('link').click();
   await expect(other.inspector).toContainText(`although ${COMMANDER} had attested`);
-  await server.call('finish', workers[1].token, { state: 'canceled' });
+  await authority.call('finish', workers[1].token, { state: 'canceled' });
 
   for (const each of [one, other]) await show(each, 'Side effects');
   await panelOf(other).getByRole('button', { name: 'Compensate…' }).click();
   await other.confirm('Compensate', 'Send the correction');
   await expect(one.row('mail.send')).toContainText('being compensated');
-  await server.stop((await server.status(root.id)).effects[0].reconciliation.operationId);
+  await authority.stop((await authority.status(root.id)).effects[0].reconciliation.operationId);
   await expect(one.row('mail.send')).toContainText('compensation failed');
   await expect(one.verdictName).toHaveText(CONTAINED);
   await panelOf(one).getByRole('button', { name: 'Accept…' }).click();
@@ -142,21 +148,20 @@ test('two commanders see each other attest, note and compensate, and evidence re
 });
 
 test('a stop made offline is not in force, and reaches the log before what was queued earlier', async ({
-  server,
-  connect,
+  authority,
+  line,
+  open,
   operator,
 }) => {
-  const relay = await startRelay();
-  relay.leadTo(server.url);
-  const begin = (title) => server.begin({ title, leaseSeconds: 3600 });
-  await server.stop((await begin('An earlier incident')).id);
+  const begin = (title) => authority.begin({ title });
+  await authority.stop((await begin('An earlier incident')).id);
   await begin('Doubtful');
   const leaking = await begin('Leaking');
-  await connect(relay.url, await server.user(COMMANDER, 'commander'));
+  await open({ ...line, token: await authority.user(COMMANDER, 'commander') });
   await operator.openOperation('An earlier incident');
   await show(operator, 'Notes');
-  relay.cut();
-  await expect(operator.page.getByText(/Offline since/)).toBeVisible();
+  line.cut();
+  await operator.seenOffline();
   for (const text of ['Legal has been told', 'Storage has been paged']) {
     await operator.button('Add note…').click();
     await operator.dialog.getByLabel('Note').fill(text);
@@ -169,31 +174,31 @@ test('a stop made offline is not in force, and reaches the log before what was q
   await operator.openOperation('Leaking');
   await operator.stop('Unexpected bulk export');
   await expect(operator.verdictName).toContainText('Stop queued, not in force');
-  await server.call('check', leaking.token, { scope: 'mail:send' });
+  await authority.call('check', leaking.token, { scope: 'mail:send' });
 
-  relay.leadTo(server.url);
+  line.mend();
   await expect(operator.verdictName).toContainText('Not contained', { timeout: 60_000 });
   const orders = async () =>
-    (await server.admin('audit', {}))
+    (await authority.admin('audit', {}))
       .filter(({ by, stream }) => by === COMMANDER && stream !== 'directory')
       .map(({ type }) => type)
       .reverse();
   await expect.poll(orders).toEqual(['stopped', 'held', 'noted', 'noted']);
-  relay.close();
 });
 
 test('a stop on a part is not contained while the finished rest holds a credential that will not revoke', async ({
-  connect,
+  keep,
+  open,
   operator,
 }) => {
   let answer = 503;
-  const issuer = await listen((_request, response) => response.writeHead(answer).end());
+  const issuer = await keep(listen((_request, response) => response.writeHead(answer).end()));
   const crm = { kind: 'revocable', scope: 'crm:read', webhook: { url: issuer.url } };
-  const authority = await startTestAuthority({ config: { credentials: { crm } } });
-  const root = await authority.begin({ title: 'Account research', leaseSeconds: 3600 });
+  const authority = await keep(startAuthority({ credentials: { crm } }));
+  const root = await authority.begin({ title: 'Account research' });
   const part = await authority.child(root, { agent: 'fetcher', title: 'Fetch accounts' });
   await authority.call('credential', root.token, { name: 'crm', token: 'a-token-of-the-crm' });
-  await connect(authority.url, await authority.user(COMMANDER, 'commander'));
+  await open(await asUser(authority, COMMANDER, 'commander'));
   await operator.openOperation('Account research');
   await operator.button('Outline').click();
   await operator.treeItem('fetcher').click();
@@ -213,7 +218,6 @@ test('a stop on a part is not contained while the finished rest holds a credenti
   await expect(operator.verdictName).toContainText('Not contained');
   answer = 200;
   await expect(operator.verdictName).toHaveText(CONTAINED, { timeout: 60_000 });
-  await Promise.all([authority.close(), issuer.close()]);
 });
 
 test('a task on a plain server is contained only when its credentials are attested too', async ({
@@ -222,8 +226,7 @@ test('a task on a plain server is contained only when its credentials are attest
   operator,
 }) => {
   await agent.work('Rebuild the index');
-  const { home } = await open();
-  await belay(home, ['sources', 'add', agent.url]);
+  await open(agent);
   await operator.openOperation('Rebuild the index');
   await operator.stop('No longer needed', 'Ask to cancel 1 task');
   await operator.button('Attest stopped…').click();
@@ -239,14 +242,15 @@ test('a task on a plain server is contained only when its credentials are attest
 });
 
 test('the incident and audit screens are accessible, and keep hostile text as text', async ({
-  connect,
+  keep,
+  open,
   operator,
   page,
 }) => {
   test.slow();
-  const { authority, root, close } = await startIncident(HOSTILE);
+  const { authority, root } = await keep(startIncident(HOSTILE));
   await authority.admin('note', { text: WORSE }, root.id);
-  await connect(authority.url, await authority.user(COMMANDER, 'commander'));
+  await open(await asUser(authority, COMMANDER, 'commander'));
   async function check(view) {
     await expectHarmless(page);
     await expectAccessible(page, view);
@@ -257,6 +261,7 @@ test('the incident and audit screens are accessible, and keep hostile text as te
   await check('tasks');
   for (const name of ['Attest stopped…', 'Quarantine agent…', 'Add note…', 'Export report…']) {
     await operator.button(name).click();
+    await expect(operator.dialog).toBeVisible();
     await check(name);
     await page.keyboard.press('Escape');
   }
@@ -279,5 +284,4 @@ test('the incident and audit screens are accessible, and keep hostile text as te
   await operator.button('Attest several…').click();
   await expect(operator.dialog).toContainText(SHOWN);
   await check('attesting several');
-  await close();
 });

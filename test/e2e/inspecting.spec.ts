@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { ADMIN_TOKEN } from '../support/authority.ts';
 import { expectAccessible } from './checks.ts';
 import { expect, test } from './fixtures.ts';
 
@@ -11,15 +10,14 @@ test('the inspector has history, messages, artifacts, JSON and a link to the tra
   operator,
   page,
 }) => {
-  const root = await authority.begin({ title: 'Research', agent: 'planner', leaseSeconds: 600 });
+  const root = await authority.begin({ title: 'Research', agent: 'planner' });
   const { grant } = await authority.delegate(root, { title: 'Read', scopes: ['files:read'] });
   const child = await authority.claim('worker', grant, { traceId: TRACE_ID });
   await authority.call('putTranscript', child.token, {
     messages: [{ role: 'user', text: 'Read the contracts.' }],
     artifacts: [{ name: 'notes.bin', base64: Buffer.from([0, 255, 7]).toString('base64') }],
   });
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.openOperation('Research');
   await page.getByLabel('Find a task').fill(TRACE_ID);
   await expect(page.getByText('1 match', { exact: true })).toBeVisible();
@@ -56,14 +54,13 @@ test('the timeline shows the past as not live, and offers no action there', asyn
   operator,
   page,
 }) => {
-  const root = await authority.begin({ title: 'Payroll', agent: 'planner', leaseSeconds: 3600 });
+  const root = await authority.begin({ title: 'Payroll', agent: 'planner' });
   await authority.call('declareEffect', root.token, { action: 'pay.salary', scope: 'pay' });
   authority.advance(100);
   await authority.child(root, { title: 'The latecomer' });
   authority.advance(100);
   await authority.stop(root.id);
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.openOperation('Payroll');
   await operator.button('Outline').click();
   const moment = page.getByRole('slider', { name: 'Moment' });
@@ -93,12 +90,11 @@ test('a task stays under the pointer while the tree grows, and the minimap moves
   operator,
   page,
 }) => {
-  const root = await authority.begin({ title: 'Crawl', agent: 'planner', leaseSeconds: 600 });
+  const root = await authority.begin({ title: 'Crawl', agent: 'planner' });
   await authority.child(root, { agent: 'fetcher', title: 'The one aimed at' });
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.openOperation('Crawl');
-  await page.waitForFunction(() => performance.getEntriesByName('tree-painted').length > 0);
+  await operator.treePainted();
   const canvas = page.getByRole('img', { name: 'Delegation tree' });
   const { x, y, width, height } = (await canvas.boundingBox())!;
   const aim = [x + width / 2 + 140, y + height / 2] as const;
@@ -127,17 +123,16 @@ test('the outline shows requests on their tasks, and steps through problems by k
   operator,
   page,
 }) => {
-  const root = await authority.begin({ title: 'Crawl', agent: 'planner', leaseSeconds: 600 });
+  const root = await authority.begin({ title: 'Crawl', agent: 'planner' });
   for (let n = 0; n < 20; n++) {
     const { token } = await authority.child(root, { title: `Page ${n}.` });
     if (n === 7 || n === 15) await authority.call('finish', token, { state: 'failed' });
   }
   await agent.ask('May I refund order 12?', { title: 'Refund' });
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
-  await operator.addSource(agent.url, 'plain');
+  await open(authority, agent);
   await operator.openOperation('Crawl');
   await expect(operator.button('Next problem (2)')).toBeVisible();
+  await operator.treePainted();
   await page.keyboard.press('o');
   const selected = page.getByRole('treeitem', { selected: true });
   for (const [key, title] of [

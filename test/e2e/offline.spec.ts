@@ -1,45 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
-import type { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { once } from 'node:events';
-import { ADMIN_TOKEN } from '../support/authority.ts';
 import { expectAccessible, expectHarmless, HOSTILE } from './checks.ts';
-import { askToPay, expect, test as base } from './gated-fixtures.ts';
-
-/** A way to the authority that can be cut, while the authority goes on serving others. */
-async function lineTo(url: string) {
-  const sockets = new Set<Socket>();
-  let up = true;
-  const server = createServer((near) => {
-    if (!up) return void near.destroy();
-    const far = connect(Number(new URL(url).port), '127.0.0.1');
-    sockets.add(near).add(near.pipe(far));
-    far.pipe(near);
-    for (const end of [near, far])
-      end.on('error', () => {}).on('close', () => (near.destroy(), far.destroy()));
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  function cut() {
-    up = false;
-    for (const socket of sockets) socket.destroy();
-  }
-  return {
-    url: `http://127.0.0.1:${(server.address() as { port: number }).port}`,
-    cut,
-    mend: () => void (up = true),
-    close: () => (cut(), server.close()),
-  };
-}
-
-const test = base.extend<{ line: Awaited<ReturnType<typeof lineTo>> }>({
-  line: async ({ authority }, use) => {
-    const line = await lineTo(authority.url);
-    await use(line);
-    line.close();
-  },
-});
+import { asUser, expect, test } from './fixtures.ts';
+import { askToPay } from './payments.ts';
 
 async function approve(operator, title: string) {
   await operator.openRequest(title);
@@ -60,8 +21,7 @@ test('an approver plans to go offline, decides there, and is told what became of
   const stale = await askToPay(authority, 'Pay invoice 2');
   const stopped = await askToPay(authority, HOSTILE, { deadlineSeconds: 3600 });
   const withdrawn = await askToPay(authority, 'Pay invoice 4');
-  await open();
-  await operator.addSource(line.url, 'authority', ADMIN_TOKEN);
+  await open(line);
   await operator.openRequest('Pay invoice 4');
   await page.keyboard.press('g');
   await expect(dialog).toContainText('4 of 4 requests ready offline');
@@ -75,9 +35,11 @@ test('an approver plans to go offline, decides there, and is told what became of
   await page.keyboard.press('Escape');
 
   line.cut();
-  await expect(page.getByText(/Offline since/)).toBeVisible();
+  await operator.seenOffline();
   for (const title of ['Pay invoice 2', '<img', 'Pay invoice 4']) await approve(operator, title);
+  await expect(button('Take it back')).toBeEnabled();
   await page.keyboard.press('z');
+  await expect(button('Approve')).toBeVisible();
   await approve(operator, 'Pay invoice 1');
   await expect(page.getByRole('complementary', { name: 'Context' })).toContainText('It matches order 2291');
   await (
@@ -117,13 +79,13 @@ test('a decision travels in a file, and counts as its signer’s', async ({
 }) => {
   const { dialog, button } = operator;
   const asked = await askToPay(authority, 'Pay invoice 1');
-  await open();
-  await operator.addSource(line.url, 'authority', await authority.user('finance@example.com', 'approver'));
+  await open({ ...line, token: await authority.user('finance@example.com', 'approver') });
   await operator.openRequest('Pay invoice 1');
   await page.keyboard.press('g');
   await expect(dialog).toContainText('1 of 1 request ready offline');
   await page.keyboard.press('Escape');
   line.cut();
+  await operator.seenOffline();
   await approve(operator, 'Pay invoice 1');
   await operator.go('Outbox');
   await button('Export decisions…').click();
@@ -132,9 +94,7 @@ test('a decision travels in a file, and counts as its signer’s', async ({
   await expect(operator.row('Pay invoice 1')).toContainText('Exported to a file');
   await expect(button('Withdraw')).toHaveCount(0);
 
-  const home = mkdtempSync(join(tmpdir(), 'belay-page-'));
-  const connected = await open(home);
-  await operator.addSource(authority.url, 'authority', await authority.user('desk@example.com', 'viewer'));
+  await open(await asUser(authority, 'desk@example.com', 'viewer'));
   await operator.go('Outbox');
   await button('Submit a file…').click();
   await dialog
@@ -146,8 +106,6 @@ test('a decision travels in a file, and counts as its signer’s', async ({
   await button('Submit').click();
   await expect(operator.row('Pay invoice 1')).toContainText(/Delivered.*From a file, by finance@example.com/);
   expect((await asked.read()).decision).toMatchObject({ answer: 'approve', by: 'finance@example.com' });
-  await connected.kill();
-  rmSync(home, { recursive: true });
 });
 
 test('a decision signed with a revoked key is refused, and a new key decides again', async ({
@@ -158,11 +116,12 @@ test('a decision signed with a revoked key is refused, and a new key decides aga
 }) => {
   const { request, button } = operator;
   const asked = await askToPay(authority, 'Pay invoice 1');
-  await open();
-  await operator.addSource(line.url, 'authority', ADMIN_TOKEN);
-  await operator.openRequest('Pay invoice 1');
-  await expect.poll(() => authority.admin('listDevices')).toHaveLength(1);
+  await open(line);
+  await operator.go('People');
+  await operator.page.getByRole('link', { name: 'Device keys' }).click();
+  await expect(operator.row('this device')).toBeVisible();
   line.cut();
+  await operator.seenOffline();
   await approve(operator, 'Pay invoice 1');
   const [lost] = await authority.admin('listDevices');
   await authority.admin('revokeDevice', { reason: 'Left on a train' }, lost.id);

@@ -1,8 +1,5 @@
-import { ADMIN_TOKEN } from '../support/authority.ts';
 import { expectAccessible } from './checks.ts';
 import { expect, test } from './fixtures.ts';
-
-const LONG_LEASE = { leaseSeconds: 600 };
 
 test('filters narrow the list, and several are held, then stopped, at once', async ({
   authority,
@@ -10,7 +7,7 @@ test('filters narrow the list, and several are held, then stopped, at once', asy
   operator,
   page,
 }) => {
-  const begin = (title, owner) => authority.begin({ title, owner, ...LONG_LEASE });
+  const begin = (title, owner) => authority.begin({ title, owner });
   const roots = [
     await begin('Payroll', 'finance@example.com'),
     await begin('Invoices', 'finance@example.com'),
@@ -18,8 +15,7 @@ test('filters narrow the list, and several are held, then stopped, at once', asy
   ];
   await authority.child(roots[2], { agent: 'reader' });
   const verdicts = () => Promise.all(roots.map(async ({ id }) => (await authority.status(id)).verdict));
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.go('Operations');
   const titles = page.getByRole('table').getByRole('link');
 
@@ -49,16 +45,21 @@ test('filters narrow the list, and several are held, then stopped, at once', asy
   await expect.poll(verdicts).toEqual(['stopping', 'stopping', 'running']);
 });
 
-test('a silent source raises an alert until it is back', async ({ authority, open, operator, page }) => {
-  await authority.begin({ title: 'Payroll', ...LONG_LEASE });
-  await open();
-  await operator.addSource(authority.url, 'head-office', ADMIN_TOKEN);
+test('a silent source raises an alert until it is back', async ({
+  authority,
+  line,
+  open,
+  operator,
+  page,
+}) => {
+  await authority.begin({ title: 'Payroll' });
+  await open({ ...line, name: 'head-office' });
   await operator.openOperation('Payroll');
   const alert = page.getByRole('alert').filter({ hasText: /is silent.*head-office/ });
-  await authority.restart(async () => {
-    await expect(alert).toBeVisible();
-    await expect(page.getByText('The timeline needs a connection')).toBeVisible();
-  });
+  line.cut();
+  await expect(alert).toBeVisible();
+  await expect(page.getByText('The timeline needs a connection')).toBeVisible();
+  line.mend();
   await expect(alert).toBeHidden({ timeout: 60_000 });
 });
 
@@ -69,8 +70,7 @@ test('an operation opened from the page reaches its agent as it was typed', asyn
   page,
 }) => {
   await authority.agent('planner');
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.go('Operations');
   await expect(page.getByRole('heading', { name: 'No operations yet' })).toBeVisible();
   await operator.button('Open an operation…').click();
@@ -88,7 +88,7 @@ test('an operation opened from the page reaches its agent as it was typed', asyn
 
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Vendor review');
   await expect(operator.inspector).toContainText('0 / 40');
-  const { nodes } = await authority.status(page.url().split('/').at(-1));
+  const { nodes } = await authority.status(await page.evaluate(() => location.hash.split('/').at(-1)));
   expect(nodes).toMatchObject([{ agent: 'planner', scopes: ['files:read:/legal/*', 'email:send:staff'] }]);
 });
 
@@ -98,18 +98,19 @@ test('the agents screen shows work and refusals, and leads to both', async ({
   operator,
   page,
 }) => {
-  await authority.begin({ title: 'Quiet work', agent: 'archivist', ...LONG_LEASE });
+  const quiet = await authority.begin({ title: 'Quiet work', agent: 'archivist' });
+  await authority.call('finish', quiet.token, { state: 'completed' });
+  await authority.begin({ title: 'Unheard work', agent: 'zipper' });
   const root = await authority.begin({
     title: 'Research',
     agent: 'reader',
     scopes: ['files:read'],
-    ...LONG_LEASE,
   });
   await expect(authority.call('check', root.token, { scope: 'files:write' })).rejects.toThrow();
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.go('Agents');
   await expect(page.getByRole('row').nth(1)).toContainText(/reader.*guarded.*Last contact.*files:write/);
+  await expect(page.getByRole('row').nth(2)).toContainText(/zipper.*Working, not connected/);
   await operator.row('reader').getByRole('link').click();
   const panel = page.getByRole('complementary', { name: 'Agent', exact: true });
   await expect(panel).toContainText('1 task running');
@@ -129,7 +130,7 @@ test('side effects come soonest first, with all their arguments', async ({
   operator,
   page,
 }) => {
-  const root = await authority.begin(LONG_LEASE);
+  const root = await authority.begin();
   for (const minutes of [30, 10, 20]) {
     const effect = { action: `send.${minutes}`, scope: 'a', dueAt: Date.now() + minutes * 60_000 };
     await authority.call('declareEffect', root.token, {
@@ -137,8 +138,7 @@ test('side effects come soonest first, with all their arguments', async ({
       args: { body: 'word '.repeat(60), to: 'last' },
     });
   }
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.go('Side effects');
   await expect(page.getByRole('table').getByRole('link')).toHaveText(['send.10', 'send.20', 'send.30']);
   await operator.row('send.20').locator('summary').click();

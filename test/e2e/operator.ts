@@ -4,8 +4,14 @@ import type { Page } from '@playwright/test';
 export function operatorOf(page: Page) {
   const dialog = page.getByRole('dialog');
   const button = (name: string | RegExp) => page.getByRole('button', { name, exact: true });
-  const go = (screen: string) => page.getByRole('navigation').getByRole('link', { name: screen }).click();
   const queue = page.getByRole('region', { name: 'Queue' });
+
+  /** A link changes the screen only after its click has returned. */
+  async function go(screen: string) {
+    const link = page.getByRole('navigation').getByRole('link', { name: screen });
+    await link.click();
+    await link.and(page.locator('[aria-current]')).waitFor();
+  }
 
   /** Gives the open dialog its reason, and confirms it. */
   async function confirm(name: string | RegExp, reason: string) {
@@ -31,7 +37,10 @@ export function operatorOf(page: Page) {
     async openOperation(title: string) {
       await go('Operations');
       await page.getByRole('table').getByRole('link', { name: title }).click();
+      await page.getByRole('heading', { level: 1, name: title }).waitFor();
     },
+    treePainted: () => page.waitForFunction(() => performance.getEntriesByName('tree-painted').length > 0),
+    seenOffline: () => page.getByText(/Offline since/).waitFor(),
     async openRequest(title: string) {
       await go('Approvals');
       await queue.getByRole('link', { name: title }).click();

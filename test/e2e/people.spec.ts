@@ -1,11 +1,10 @@
-import { execFile } from 'node:child_process';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { ADMIN_TOKEN, CLI, refusal, startTestAuthority } from '../support/authority.ts';
+import { refusal } from '../support/authority.ts';
 import { startProvider, walkThrough } from '../support/issuer.ts';
 import { expectAccessible, expectHarmless, HOSTILE } from './checks.ts';
-import { expect, test } from './fixtures.ts';
+import { belay } from './console-process.ts';
+import { expect, startAuthority, test } from './fixtures.ts';
 
 test('an admin manages users, tokens, device keys and agent keys, and sees each secret once', async ({
   authority,
@@ -27,8 +26,7 @@ test('an admin manages users, tokens, device keys and agent keys, and sees each 
     return secret;
   }
   await authority.user(HOSTILE, 'viewer');
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.go('People');
   await expectHarmless(page);
   await expectAccessible(page, 'the users');
@@ -94,16 +92,19 @@ test('an admin manages users, tokens, device keys and agent keys, and sees each 
 });
 
 test('a person signs in at the provider, is offered only what their role allows, and signs out', async ({
+  keep,
   open,
   operator,
   page,
 }) => {
   const { dialog, button } = operator;
-  const provider = await startProvider({
-    finance: { email: 'finance@example.com', email_verified: true, groups: ['staff'] },
-  });
+  const provider = await keep(
+    startProvider({
+      finance: { email: 'finance@example.com', email_verified: true, groups: ['staff'] },
+    }),
+  );
   const signIn = { issuer: provider.url, clientId: 'belay', roles: { approver: ['staff'] } };
-  const authority = await startTestAuthority({ config: { signIn } });
+  const authority = await keep(startAuthority({ signIn }));
   const sessions = async () => (await authority.admin('listTokens')).filter(({ kind }) => kind === 'session');
   await authority.agent('exporter');
   // The provider's sample pages load a font from elsewhere, so the test takes the browser's part there.
@@ -148,7 +149,6 @@ test('a person signs in at the provider, is offered only what their role allows,
   await button('Sign out').click();
   await expect(button('Sign in…')).toBeVisible();
   expect(await sessions()).toEqual([]);
-  await Promise.all([authority.close(), provider.close()]);
 });
 
 test('a restored authority is doubted on every screen, until it is reviewed and trusted again', async ({
@@ -159,12 +159,9 @@ test('a restored authority is doubted on every screen, until it is reviewed and 
 }) => {
   const root = await authority.begin({ title: 'Nightly export' });
   const backup = join(authority.home, 'backup.sqlite');
-  await promisify(execFile)(process.execPath, [CLI, 'database', 'backup', backup], {
-    env: { ...process.env, BELAY_HOME: authority.home },
-  });
+  await belay(authority.home, ['database', 'backup', backup]);
   await authority.stop(root.id);
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.openOperation('Nightly export');
   await expect(operator.verdictName).toContainText('Not contained');
 

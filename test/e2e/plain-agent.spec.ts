@@ -36,6 +36,7 @@ test('a source that cannot be added says why; one that can starts and watches ta
   await operator.dialog.getByLabel(/^URL/).fill('not a URL');
   await page.keyboard.press('Enter');
   await expect(operator.dialog.getByRole('alert')).toContainText('not an HTTP address');
+  await page.mouse.click(10, 600);
   await expect(operator.dialog.getByLabel(/^URL/)).toHaveValue('not a URL');
   await page.keyboard.press('Escape');
 
@@ -64,8 +65,7 @@ test('a keypress never approves the request that took the place of the one on sc
   page,
 }) => {
   const first = await agent.ask('Delete the draft?');
-  await open();
-  await operator.addSource(agent.url, 'cleanup');
+  await open(agent);
   await operator.openRequest('Delete the draft?');
   await expect(operator.button('Approve')).toBeEnabled();
 
@@ -78,7 +78,7 @@ test('a keypress never approves the request that took the place of the one on sc
 
   // With the page's clock held, the next request has been on screen for no time at all.
   await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 5000);
+  await page.clock.pauseAt(Date.now() + 30_000);
   await page.keyboard.press('j');
   await expect(operator.request).toContainText('Delete every record?');
   await page.keyboard.press('a');
@@ -96,17 +96,16 @@ test('a keypress never approves the request that took the place of the one on sc
 
 test('of the reported descendants, only those that were reviewed are cancelled', async ({
   agent,
+  keep,
   open,
   operator,
 }) => {
-  const booking = await startPlainAgent();
+  const booking = await keep(startPlainAgent());
   const parent = await agent.work('Plan the trip');
   const link = { metadata: { adk_session_id: parent.contextId } };
   const flights = await booking.work('Book flights', link);
   const hotel = await booking.work('Book a hotel', link);
-  await open();
-  await operator.addSource(agent.url, 'planner');
-  await operator.addSource(booking.url, 'booking');
+  await open(agent, { url: booking.url, name: 'booking' });
   await operator.go('Operations');
   await expect(operator.row('Plan the trip').getByRole('cell', { name: '3', exact: true })).toBeVisible();
 

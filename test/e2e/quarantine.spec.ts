@@ -1,26 +1,25 @@
 import { refusal } from '../support/authority.ts';
-import { belay, exportReport, test } from './commanding.ts';
-import { expect } from './fixtures.ts';
-
-const COMMANDER = 'commander@example.com';
+import { COMMANDER, exportReport } from './commanding.ts';
+import { belay } from './console-process.ts';
+import { asUser, expect, test } from './fixtures.ts';
 
 test('a quarantine across 50 operations has one verdict and one report', async ({
-  server,
-  connect,
+  authority,
+  open,
   operator,
   page,
 }) => {
   const work = await Promise.all(
     Array.from({ length: 50 }, async (_, index) => {
-      const root = await server.begin({ agent: 'planner', title: `Review ${index}`, leaseSeconds: 3600 });
-      const held = await server.child(root, { agent: 'collector', title: `Collect ${index}` });
-      return { root, held, below: await server.child(held, { agent: 'fetcher' }) };
+      const root = await authority.begin({ agent: 'planner', title: `Review ${index}` });
+      const held = await authority.child(root, { agent: 'collector', title: `Collect ${index}` });
+      return { root, held, below: await authority.child(held, { agent: 'fetcher' }) };
     }),
   );
-  const finish = ({ token }, state) => server.call('finish', token, { state });
+  const finish = ({ token }, state) => authority.call('finish', token, { state });
   const [done, ...running] = work;
   for (const node of [done.below, done.held, done.root]) await finish(node, 'completed');
-  const { home } = await connect(server.url, await server.user(COMMANDER, 'commander'));
+  const { home } = await open(await asUser(authority, COMMANDER, 'commander'));
 
   await operator.go('Agents');
   await operator.row('collector').getByRole('link').click();
@@ -33,12 +32,14 @@ test('a quarantine across 50 operations has one verdict and one report', async (
 
   await expect(operator.verdict).toContainText('99 tasks are unconfirmed');
   await expect(page.getByRole('main')).toContainText('50 operations, 50 not contained');
-  const check = ({ token }) => server.call('check', token, { scope: 'files:read' });
-  for (const { root, held, below } of running) {
-    await Promise.all([check(root), refusal(check(held)), refusal(check(below))]);
-    // The quarantined agent says that it has stopped too, which counts for nothing.
-    await Promise.allSettled([finish(below, 'canceled'), finish(held, 'canceled')]);
-  }
+  const check = ({ token }) => authority.call('check', token, { scope: 'files:read' });
+  await Promise.all(
+    running.map(async ({ root, held, below }) => {
+      await Promise.all([check(root), refusal(check(held)), refusal(check(below))]);
+      // The quarantined agent says that it has stopped too, which counts for nothing.
+      await Promise.allSettled([finish(below, 'canceled'), finish(held, 'canceled')]);
+    }),
+  );
   await expect(operator.verdict).toContainText('50 of 100 confirmed');
   await expect(operator.verdictName).toContainText('Not contained');
 
@@ -72,16 +73,17 @@ test('a quarantine across 50 operations has one verdict and one report', async (
 });
 
 test('a quarantine that cannot be sent is not in force, and the audit says why it is empty', async ({
-  server,
-  connect,
+  authority,
+  line,
+  open,
   operator,
   page,
 }) => {
-  await server.begin({ agent: 'collector', title: 'Collect contracts', leaseSeconds: 3600 });
-  await connect(server.url, await server.user(COMMANDER, 'commander'));
+  await authority.begin({ agent: 'collector', title: 'Collect contracts' });
+  await open({ ...line, token: await authority.user(COMMANDER, 'commander') });
   await operator.openOperation('Collect contracts');
   await operator.button('Quarantine agent…').waitFor();
-  await server.kill();
+  line.cut();
   await operator.button('Quarantine agent…').click();
   await expect(operator.dialog).toContainText('Until then it is not in force.');
   await operator.confirm('Quarantine', 'Its key was in a public log');
@@ -90,6 +92,6 @@ test('a quarantine that cannot be sent is not in force, and the audit says why i
   await expect(page.getByRole('heading', { name: 'The record could not be read' })).toBeVisible();
 
   await page.goBack();
-  await server.start();
+  line.mend();
   await expect(operator.verdictName).toContainText('Not contained', { timeout: 60_000 });
 });

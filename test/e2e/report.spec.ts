@@ -1,7 +1,7 @@
 import AxeBuilder from '@axe-core/playwright';
-import { expect, test } from '@playwright/test';
 import { listen } from '../support/http-server.ts';
 import { HOSTILE, plainServerBelow, reportFrom, startIncident, text } from '../support/incident.ts';
+import { expect, test } from './fixtures.ts';
 
 let html;
 test.beforeAll(async () => {

@@ -25,7 +25,7 @@ async function walkStory(operator: Operator) {
   await capture(operator, 'operation');
 
   await operator.button('Go offline').click();
-  await page.getByText(/Offline since/).waitFor();
+  await operator.seenOffline();
   await operator.openRequest('Refund order');
   await operator.button('Approve').click();
   await operator.queue.getByRole('button', { name: 'Withdraw' }).waitFor();

@@ -1,6 +1,6 @@
-import { ADMIN_TOKEN } from '../support/authority.ts';
 import { expectAccessible } from './checks.ts';
 import { expect, test } from './fixtures.ts';
+import { askToPay } from './payments.ts';
 
 test.use({ timezoneId: 'Asia/Kolkata' });
 
@@ -12,11 +12,9 @@ test('the palette finds tasks anywhere and runs commands, and single keys can be
   page,
 }) => {
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
-  const root = await authority.begin({ title: 'Payroll', leaseSeconds: 600 });
+  const root = await authority.begin({ title: 'Payroll' });
   await authority.child(root, { title: 'Check the tax codes' });
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
-  await expect(page.getByText('All sources live')).toBeVisible();
+  await open(authority);
   const title = page.getByRole('heading', { level: 1 });
   async function palette(text, choice) {
     await page.keyboard.press('Control+k');
@@ -28,7 +26,9 @@ test('the palette finds tasks anywhere and runs commands, and single keys can be
   await palette('TAX codes', 'Check the tax codes');
   await expect(operator.inspector).toContainText('Check the tax codes');
   await operator.button('Copy a link to this task').click();
-  const link = await page.evaluate(() => navigator.clipboard.readText());
+  const copied = () => page.evaluate(() => navigator.clipboard.readText());
+  await expect.poll(copied).toContain(root.id);
+  const link = await copied();
   await page.keyboard.press('5');
   await expect(title).toHaveText('Agents');
   await palette(link, 'Open this link');
@@ -49,6 +49,43 @@ test('the palette finds tasks anywhere and runs commands, and single keys can be
   await page.keyboard.press('5');
   await palette('outline', 'Outline');
   await expect(operator.treeItem('Check the tax codes')).toBeVisible();
+});
+
+test('times in sentences follow the UTC switch too', async ({ authority, line, open, operator, page }) => {
+  const root = await authority.begin({ title: 'Payroll' });
+  await authority.stop(root.id);
+  await authority.call('finish', root.token, { state: 'canceled' });
+  const { stop, nodes } = await authority.status(root.id);
+  const inUtc = (at) => `${new Date(at).toISOString().slice(11, 19)} UTC`;
+  await open(line);
+  await operator.openOperation('Payroll');
+  await expect(operator.inspector).toContainText('The agent reported at');
+  line.cut();
+  await operator.seenOffline();
+  await expect(page.locator('body')).not.toContainText('UTC');
+
+  await page.keyboard.press('u');
+  await expect(page.getByRole('main')).toContainText(`${inUtc(stop.at)} by admin`);
+  await expect(operator.inspector).toContainText(`${inUtc(nodes[0].returnedAt)} that its work had returned`);
+  await expect(page.getByText(/Offline since/)).toContainText('UTC');
+});
+
+test('time alone lifts an operation in the list, and ages a source that has gone', async ({
+  authority,
+  line,
+  open,
+  operator,
+  page,
+}) => {
+  await askToPay(authority, 'Pay invoice 1', { deadlineSeconds: 1800 });
+  await page.clock.install();
+  await open(line);
+  await expect(operator.row('Supplier run')).toContainText(/1 request waiting.*< 1 min ago/);
+  line.cut();
+  await operator.seenOffline();
+  await page.clock.fastForward('20:30');
+  await expect(operator.row('Supplier run')).toContainText(/Approval lapses in \d min.*2\d min ago/);
+  await expect(page.getByRole('main')).toContainText(/1 needs attention.*Cached, 2\d min old/);
 });
 
 test('a waiting request shows in the title, and as a notification once those are allowed', async ({
@@ -72,9 +109,7 @@ test('a waiting request shows in the title, and as a notification once those are
     }
     Object.assign(window, { Notification: Recorded });
   });
-  await open();
-  await operator.addSource(agent.url, 'plain');
-  await expect(page.getByText('All sources live')).toBeVisible();
+  await open(agent);
   await operator.go('Settings');
   expect(await page.evaluate('Notification.permission')).toBe('default');
   await operator.button('Allow notifications…').click();

@@ -2,7 +2,6 @@ import { generateKeyPairSync } from 'node:crypto';
 import { connect } from 'node:net';
 import { generateAgentCardSignature } from '@a2a-js/sdk';
 import express from 'express';
-import { ADMIN_TOKEN } from '../support/authority.ts';
 import { makeCertificates } from '../support/certificates.ts';
 import { listen } from '../support/http-server.ts';
 import { startIssuer } from '../support/issuer.ts';
@@ -10,22 +9,16 @@ import { startPlainAgent } from '../support/plain-agent.ts';
 import { expectAccessible, expectHarmless, HOSTILE } from './checks.ts';
 import { expect, test } from './fixtures.ts';
 
-const started: { close(): Promise<unknown> }[] = [];
-async function kept<Server extends (typeof started)[number]>(starting: Promise<Server>) {
-  started.push(await starting);
-  return starting;
-}
-test.afterEach(() => Promise.all(started.splice(0).map((server) => server.close())));
-
 test('each kind of credential reaches the server, and an edit keeps the secret', async ({
+  keep,
   open,
   operator,
   page,
 }) => {
   const { dialog, button } = operator;
-  const issuer = await kept(startIssuer());
+  const issuer = await keep(startIssuer());
   let headers = {};
-  const agent = await kept(
+  const agent = await keep(
     startPlainAgent({
       middleware(request, _response, next) {
         if (request.method === 'POST') headers = request.headers;
@@ -73,6 +66,7 @@ test('each kind of credential reaches the server, and an edit keeps the secret',
 });
 
 test('a signed card behind mutual TLS and a proxy is tested, and its tenant’s tasks are listed', async ({
+  keep,
   open,
   operator,
   page,
@@ -81,7 +75,7 @@ test('a signed card behind mutual TLS and a proxy is tested, and its tenant’s 
   const { ca, server, client } = makeCertificates();
   const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const card = generateAgentCardSignature(privateKey, { alg: 'ES256', typ: 'JOSE', kid: 'cards' });
-  const agent = await kept(
+  const agent = await keep(
     startPlainAgent({ name: HOSTILE, card, tls: { ...server, ca, requestCert: true } }),
   );
   const message = { messageId: 'm', role: 'ROLE_AGENT', parts: [{ text: 'Close the books?' }] };
@@ -89,7 +83,7 @@ test('a signed card behind mutual TLS and a proxy is tested, and its tenant’s 
     { id: 't', contextId: 'c', status: { state: 'TASK_STATE_INPUT_REQUIRED', message } },
     'finance',
   );
-  const proxy = await kept(listen((_request, response) => response.writeHead(405).end()));
+  const proxy = await keep(listen((_request, response) => response.writeHead(405).end()));
   const tunnels = new Set();
   proxy.server.on('connect', ({ headers }, socket) => {
     tunnels.add(headers['proxy-authorization']);
@@ -97,7 +91,7 @@ test('a signed card behind mutual TLS and a proxy is tested, and its tenant’s 
     socket.pipe(far).pipe(socket);
     for (const end of [socket, far])
       end.on('error', () => {}).on('close', () => (socket.destroy(), far.destroy()));
-    started.push({ close: async () => socket.destroy() });
+    void keep({ close: () => socket.destroy() });
   });
 
   await open();
@@ -138,12 +132,12 @@ test('a signed card behind mutual TLS and a proxy is tested, and its tenant’s 
   await expectHarmless(page);
 });
 
-test('a token goes to another origin only after a yes', async ({ open, operator, page }) => {
+test('a token goes to another origin only after a yes', async ({ keep, open, operator, page }) => {
   const { dialog, button } = operator;
   const seen: unknown[] = [];
   const middleware = (request, _response, next) => (seen.push(request.headers.authorization), next());
-  const other = await kept(startPlainAgent({ middleware }));
-  const front = await kept(
+  const other = await keep(startPlainAgent({ middleware }));
+  const front = await keep(
     listen((request, response) => response.writeHead(307, { location: other.url + request.url }).end()),
   );
   await open();
@@ -166,13 +160,12 @@ test('a token goes to another origin only after a yes', async ({ open, operator,
   await expect(dialog).toContainText(`Credentials also go to${other.url}`);
 });
 
-test('an answer that the task ignores is not shown as taken', async ({ open, operator }) => {
-  const agent = await kept(
+test('an answer that the task ignores is not shown as taken', async ({ keep, open, operator }) => {
+  const agent = await keep(
     startPlainAgent({ onAnswer: (_answer, status) => status('input-required', 'Ship it?') }),
   );
   await agent.ask('Ship it?');
-  await open();
-  await operator.addSource(agent.url, 'shipping');
+  await open(agent);
   await operator.openRequest('Ship it?');
   await operator.button('Approve').click();
   await expect(operator.steps.nth(1)).toContainText('Delivered, but the task may not have taken it');
@@ -181,6 +174,7 @@ test('an answer that the task ignores is not shown as taken', async ({ open, ope
 
 test('an endpoint, a transport, a parent key and push through an authority all take effect', async ({
   authority,
+  keep,
   open,
   operator,
 }) => {
@@ -200,11 +194,11 @@ test('an endpoint, a transport, a parent key and push through an authority all t
       url: own.supportedInterfaces[0].url.replace('/a2a', '/moved'),
     })),
   });
-  const agent = await kept(startPlainAgent({ middleware, card }));
+  const agent = await keep(startPlainAgent({ middleware, card }));
   await authority.begin({ title: 'Audit pack', taskId: 'task-root' });
   const child = await agent.work('Copy the files', { metadata: { parentTask: 'task-root' } });
-  await open();
-  await operator.addSource(authority.url, 'security', ADMIN_TOKEN);
+  await open({ ...authority, name: 'security' });
+  await operator.go('Sources');
   await button('Add a source…').click();
   await dialog.getByLabel(/^URL/).fill(agent.url);
   await dialog.getByText('Transport, tenant').click();
@@ -219,6 +213,7 @@ test('an endpoint, a transport, a parent key and push through an authority all t
   await button('Edit or test…').last().click();
   await dialog.getByLabel('Name').fill('copier');
   await button('Save').click();
+  await expect(dialog).toBeHidden();
   await button('Watch a task…').click();
   await dialog.getByLabel('Task id').fill(child.id);
   await button('Watch').click();

@@ -1,11 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { farSideOf } from '../support/demo.ts';
-import { belay, exportReport, panelOf, show } from './commanding.ts';
+import { exportReport, panelOf, show } from './commanding.ts';
+import { belay } from './console-process.ts';
 import { expect, test } from './fixtures.ts';
 
 const RESEARCH = 'Quarterly vendor review';
 
-test('the tree grows, and an approved task resumes', async ({ demo, open, operator, page }) => {
-  await open(demo.home);
+test('the tree grows, and an approved task resumes', async ({ demo, launch, operator, page }) => {
+  await launch({ home: demo.home });
   await operator.button('Outline').click();
   await expect(operator.treeItem('exporter-1')).toContainText('Working');
   await expect(operator.treeItem('upload.partner-share')).toContainText('Queued, not run');
@@ -19,7 +21,7 @@ test('the tree grows, and an approved task resumes', async ({ demo, open, operat
   await operator.openOperation('Supplier run');
   await operator.button('Outline').click();
   await operator.treeItem('Waiting for a person').last().click();
-  const task = page.url();
+  const task = await page.evaluate(() => location.href);
   await operator.inspector.getByRole('link', { name: 'Review this request' }).click();
   await expect(operator.request).toContainText('Exactly what will run');
   await expect(operator.request).toContainText('XX00 0000 0000 0000 1234');
@@ -33,20 +35,25 @@ test('the tree grows, and an approved task resumes', async ({ demo, open, operat
   ]);
   expect(demo.payments()).toEqual([4468, 4470, 4471]);
   await page.goBack();
-  expect(page.url()).toBe(task);
+  await expect(page).toHaveURL(task);
   await expect(operator.inspector).toContainText('Completed');
 });
 
-test('decisions made offline, after a restart, each arrive once', async ({ demo, open, operator, page }) => {
-  const first = await open(demo.home);
+test('decisions made offline, after a restart, each arrive once', async ({
+  demo,
+  launch,
+  operator,
+  page,
+}) => {
+  const first = await launch({ home: demo.home });
   await expect(page.getByText('All sources live')).toBeVisible();
-  await expect(operator.verdictName).toContainText('Running');
+  await belay(demo.home, ['sync']);
   await operator.button('Go offline').click();
-  await expect(page.getByText(/Offline since/)).toBeVisible();
+  await operator.seenOffline();
   await first.kill('SIGKILL');
   await expect(page.getByRole('alert').filter({ hasText: 'This page has lost Belay' })).toBeVisible();
 
-  const second = await open(demo.home);
+  const second = await launch({ home: demo.home });
   await operator.button('Outline').click();
   await expect(operator.treeItem('exporter-2')).toBeVisible();
   await expect(page.getByRole('main')).toContainText(/Cached, \d+ s old/);
@@ -62,7 +69,7 @@ test('decisions made offline, after a restart, each arrive once', async ({ demo,
   await expect(operator.queue.getByRole('button', { name: 'Withdraw' })).toHaveCount(2);
 
   await second.kill('SIGKILL');
-  await open(demo.home);
+  await launch({ home: demo.home });
   await operator.go('Outbox');
   await expect(operator.row('Not yet sent')).toHaveCount(2);
   expect([...demo.answers('payments'), ...demo.answers('billing')]).toEqual([]);
@@ -78,8 +85,8 @@ test('decisions made offline, after a restart, each arrive once', async ({ demo,
   expect(demo.answers('billing')).toHaveLength(1);
 });
 
-test('a stop is not contained until the cut-off worker returns', async ({ demo, open, operator, page }) => {
-  await open(demo.home);
+test('a stop is not contained until the cut-off worker returns', async ({ demo, launch, operator, page }) => {
+  await launch({ home: demo.home });
   await operator.button('Stop operation…').click();
   await expect(operator.dialog).toContainText('Blocks 1 queued side effect');
   await expect(operator.dialog).toContainText('Undo 1 side effect already done');
@@ -100,6 +107,7 @@ test('a stop is not contained until the cut-off worker returns', async ({ demo, 
   await operator.button('Bring worker back').click();
   await expect(operator.verdictName).toHaveText(/Contained$/, { timeout: 60_000 });
   const contained = demo.copied();
+  const longEnoughToCopyAgain = sleep(1500);
 
   await expect(operator.row(/\d+ more/)).toContainText('Confirmed');
   await show(operator, 'Side effects');
@@ -118,7 +126,7 @@ test('a stop is not contained until the cut-off worker returns', async ({ demo, 
   await operator.go('Incidents');
   await expect(operator.row(RESEARCH)).toContainText('Reconciled');
 
-  await page.waitForTimeout(1500);
+  await longEnoughToCopyAgain;
   expect(demo.copied()).toEqual(contained);
   expect(demo.uploads()).toEqual([]);
   expect(demo.notifications()).toHaveLength(1);
@@ -126,16 +134,16 @@ test('a stop is not contained until the cut-off worker returns', async ({ demo, 
 });
 
 test('a stop made offline is loud, an attestation is not a confirmation, and a reset starts again', async ({
-  open,
+  launch,
   operator,
   page,
 }) => {
-  const { home } = await open(undefined, ['demo', '--headless']);
+  const { home } = await launch({ command: ['demo', '--headless'] });
   const farSide = farSideOf(home);
   await expect(page.getByRole('banner')).toContainText('Demo');
   await expect(page.getByText('All sources live')).toBeVisible();
   await operator.button('Go offline').click();
-  await expect(page.getByText(/Offline since/)).toBeVisible();
+  await operator.seenOffline();
   await operator.stop('Unexpected bulk export');
   await expect(operator.verdictName).toContainText('Stop queued, not in force');
   for (const screen of ['Operations', 'Approvals', 'Side effects', 'Incidents', 'Outbox', 'Sources']) {

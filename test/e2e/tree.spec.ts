@@ -1,4 +1,3 @@
-import { ADMIN_TOKEN } from '../support/authority.ts';
 import { expect, test } from './fixtures.ts';
 
 test('a wide tree folds, and is worked by pointer, keyboard, search and link', async ({
@@ -7,16 +6,16 @@ test('a wide tree folds, and is worked by pointer, keyboard, search and link', a
   operator,
   page,
 }) => {
-  const root = await authority.begin({ title: 'Crawl', agent: 'planner', leaseSeconds: 600 });
+  const root = await authority.begin({ title: 'Crawl', agent: 'planner' });
   await Promise.all(
     Array.from({ length: 200 }, (_, n) =>
       authority.delegate(root, { agent: 'fetcher', title: `Page ${n}.` }),
     ),
   );
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.openOperation('Crawl');
   await expect(operator.inspector).toContainText('200 / 10,000');
+  await operator.treePainted();
 
   // The root and one fold, side by side about the middle.
   const canvas = page.getByRole('img', { name: 'Delegation tree' });
@@ -45,7 +44,7 @@ test('hold, release, block, resolve, a partial stop and quarantine reach the aut
   open,
   operator,
 }) => {
-  const root = await authority.begin({ title: 'Payroll', agent: 'planner', leaseSeconds: 600 });
+  const root = await authority.begin({ title: 'Payroll', agent: 'planner' });
   const child = await authority.child(root, { agent: 'payer', title: 'Pay everyone' });
   const declare = (action) => authority.call('declareEffect', child.token, { action, scope: 'pay' });
   await declare('pay.bonus');
@@ -53,8 +52,7 @@ test('hold, release, block, resolve, a partial stop and quarantine reach the aut
   await authority.call('startEffect', salary.ticket, {}, { id: salary.id });
   await authority.call('reportEffect', salary.ticket, { outcome: 'unknown' }, { id: salary.id });
   const status = () => authority.status(root.id);
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
 
   await operator.openOperation('Payroll');
   await operator.button('Stop operation…').click();
@@ -93,15 +91,14 @@ test('hold, release, block, resolve, a partial stop and quarantine reach the aut
 });
 
 test('a stop does not wait for the tree', async ({ authority, open, operator, page }) => {
-  const root = await authority.begin({ title: 'Crawl', leaseSeconds: 600 });
+  const root = await authority.begin({ title: 'Crawl' });
   await authority.child(root);
   await page.routeWebSocket(/link$/, (socket) => {
     socket.connectToServer().onMessage((message) => {
       if (JSON.parse(message.toString()).type !== 'tree') socket.send(message);
     });
   });
-  await open();
-  await operator.addSource(authority.url, 'authority', ADMIN_TOKEN);
+  await open(authority);
   await operator.openOperation('Crawl');
   await expect(page.getByRole('heading', { name: 'The tree has not arrived yet' })).toBeVisible();
   await operator.button('Stop operation…').click();

@@ -1,18 +1,3 @@
-import { startTestAuthority } from '../support/authority.ts';
-import { test as base } from './fixtures.ts';
-
-export { expect } from './fixtures.ts';
-
-/** Its authority wants two people from finance for the scope `pay:large`. */
-export const test = base.extend({
-  authority: async ({}, use) => {
-    const gates = [{ scope: 'pay:large', group: 'finance', quorum: 2 }];
-    const authority = await startTestAuthority({ config: { gates } });
-    await use(authority);
-    await authority.close();
-  },
-});
-
 /** A new operation whose agent wants to pay, and asks first. */
 export async function askToPay(
   authority,
@@ -25,7 +10,6 @@ export async function askToPay(
     owner,
     taskId: crypto.randomUUID(),
     ttlSeconds: 86_400,
-    leaseSeconds: 3600,
   });
   if (transcript) await authority.call('putTranscript', root.token, transcript);
   const approval = { question, deadlineSeconds };
