@@ -6,7 +6,7 @@ function rowTable(name: string): string {
   return `
     CREATE TABLE ${name} (
       rev INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, source_id TEXT NOT NULL, operation_id TEXT NOT NULL,
-      task_id TEXT, open INTEGER NOT NULL, row TEXT NOT NULL
+      task_id TEXT, open INTEGER NOT NULL, parent_id TEXT, urgency INTEGER, row TEXT NOT NULL
     );
     CREATE INDEX ${name}_by_operation ON ${name} (operation_id);`;
 }

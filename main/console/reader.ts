@@ -2,6 +2,7 @@ import type { Effect, Operation, Source, TreeNode } from '../../shared/console/r
 import { tally } from '../../shared/console/tally.ts';
 import { verdictOf } from '../../shared/record/verdict.ts';
 import { Cache } from './cache/cache.ts';
+import { levelByLevel } from './cache/outline.ts';
 import { cacheFile, outboxFile } from './files.ts';
 import { Outbox } from './outbox/outbox.ts';
 import { SourcePin } from './pins.ts';
@@ -81,14 +82,18 @@ export class Reader {
   }
 
   subtree({ id, operationId }: Subject): Placed[] {
-    return inTreeOrder(this.cache.inOperation('nodes', operationId), id === operationId ? undefined : id);
+    if (id === operationId) return inTreeOrder(this.cache.inOperation('nodes', operationId));
+    const ids = levelByLevel(this.cache.outline(operationId), id).map((twig) => twig.id);
+    return inTreeOrder(this.cache.withIds('nodes', ids), id);
   }
 
-  status(subject: Subject): Status {
+  /** A whole operation has a summary to go by, so no more than `most` of its nodes are read, the most urgent. */
+  status(subject: Subject, most = Infinity): Status {
     const { id, operationId, sourceId, agent, title, level } = subject;
     const operation = this.cache.row('operations', operationId);
     if (!operation) throw new Error(`The operation of ${id} is not in the cache. Run: belay sync`);
-    const nodes = this.subtree(subject).map(({ node }) => node);
+    const isCut = id === operationId && operation.active.nodes + operation.stopped.nodes > most;
+    const nodes = isCut ? this.cache.mostUrgent(id, most) : this.subtree(subject).map(({ node }) => node);
     const ids = new Set(nodes.map((node) => node.id));
     const effects = this.cache
       .inOperation('effects', operationId)

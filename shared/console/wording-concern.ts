@@ -34,6 +34,19 @@ export function taskConcern(node: TreeNode): Concern {
   return hasEnded(node.state) ? 'settled' : 'active';
 }
 
+/** Lower is more pressing. A task that has failed is at least over, so it must not crowd out one that is loose. */
+export function urgencyOf(concern: Concern, failed = false): number {
+  return 2 * CONCERNS.indexOf(concern) + Number(failed);
+}
+
+export function taskUrgency(node: TreeNode): number {
+  return urgencyOf(taskConcern(node), node.state === 'failed');
+}
+
+export function concernAt(urgency: number): Concern {
+  return CONCERNS[Math.floor(urgency / 2)] ?? 'settled';
+}
+
 /** What a folded set of tasks says about those of its members that are at one concern. */
 export function concernWords(concern: Concern, count: number, underStop: boolean): Phrase {
   const many = formatCount(count);

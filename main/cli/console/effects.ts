@@ -2,6 +2,7 @@ import type { Effect } from '../../../shared/console/rows.ts';
 import { effectWords } from '../../../shared/console/wording.ts';
 import { clockTime } from '../../../shared/console/wording-time.ts';
 import { isPending } from '../../../shared/record/facts.ts';
+import type { Reader } from '../../console/reader.ts';
 import { cachedSubject } from './lookup.ts';
 import type { Session } from './session.ts';
 import { show } from './showing.ts';
@@ -29,15 +30,24 @@ export function describeEffects(rows: Effect[], underStop: (effect: Effect) => b
   );
 }
 
+/** Tells which of these side effects belong to a stopped task. */
+export function stoppedAmong({ cache }: Reader, rows: Effect[]): (effect: Effect) => boolean {
+  const nodes = cache.withIds(
+    'nodes',
+    rows.map(({ nodeId }) => nodeId),
+  );
+  const stopped = new Set(nodes.filter(({ stoppedAt }) => stoppedAt !== undefined).map(({ id }) => id));
+  return ({ nodeId }) => stopped.has(nodeId);
+}
+
 export function effects(session: Session, id?: string): Promise<void> {
   const { pending } = session.command.opts<{ pending?: boolean }>();
   const timeOf = ({ dueAt, declaredAt }: Effect): number => (pending ? (dueAt ?? declaredAt) : declaredAt);
   return show(session, (reader) => {
-    const rows = (id ? reader.status(cachedSubject(reader, id)).effects : reader.cache.all('effects'))
+    const rows = (id ? reader.status(cachedSubject(reader, id), 0).effects : reader.cache.all('effects'))
       .filter(({ state }) => !pending || isPending(state))
       .sort((one, other) => timeOf(one) - timeOf(other));
-    const underStop = ({ nodeId }: Effect): boolean =>
-      reader.cache.row('nodes', nodeId)?.stoppedAt !== undefined;
+    const underStop = stoppedAmong(reader, rows);
     return { value: rows, lines: () => describeEffects(rows, underStop) };
   });
 }

@@ -1,13 +1,12 @@
 import { reasonsOf } from '../../../shared/console/ranking.ts';
 import type { Effect, Operation, TreeNode } from '../../../shared/console/rows.ts';
 import * as words from '../../../shared/console/wording.ts';
-import { CONCERNS, effectConcern, taskConcern } from '../../../shared/console/wording-concern.ts';
+import { CONCERNS, effectConcern, taskUrgency } from '../../../shared/console/wording-concern.ts';
 import { taskWords } from '../../../shared/console/wording-node.ts';
 import { clockTime } from '../../../shared/console/wording-time.ts';
 import { factTallies, verdictReasons, verdictWords } from '../../../shared/console/wording-verdict.ts';
 import type { Status } from '../../console/reader.ts';
-import { describeEffects } from './effects.ts';
-import { urgencyOf } from './fold.ts';
+import { describeEffects, stoppedAmong } from './effects.ts';
 import { cachedSubject } from './lookup.ts';
 import type { Session } from './session.ts';
 import { clocksOf, show } from './showing.ts';
@@ -37,8 +36,8 @@ function mostPressing<Row>(rows: Row[], rank: (row: Row) => number, most: number
   return ranked.slice(0, most).map(({ row }) => row);
 }
 
-function describeNodes({ nodes, stopped }: Status, most: number): string[] {
-  const shown = mostPressing(nodes, (node) => urgencyOf(node, taskConcern(node)), most);
+function describeNodes({ nodes, active, stopped }: Status, most: number): string[] {
+  const shown = mostPressing(nodes, taskUrgency, most);
   const facts = (node: TreeNode): string[] =>
     [
       words.CANCELLATION_WORDS[node.cancellation],
@@ -51,13 +50,15 @@ function describeNodes({ nodes, stopped }: Status, most: number): string[] {
   const rows = shown.map((node) => [node.id, clip(node.agent, 40), ...cells(node), clip(node.title, 60)]);
   return [
     ...table(['TASK', 'AGENT', ...heading, 'TITLE'], rows),
-    ...andMore(nodes.length, shown.length, '--all'),
+    ...andMore(active.nodes + stopped.nodes, shown.length, '--all'),
   ];
 }
 
-function describeEffectsOf({ nodes, effects }: Status, most: number): string[] {
-  const stoppedIds = new Set(nodes.flatMap((node) => (node.stoppedAt === undefined ? [] : node.id)));
-  const underStop = ({ nodeId }: Effect): boolean => stoppedIds.has(nodeId);
+function describeEffectsOf(
+  { effects }: Status,
+  underStop: (effect: Effect) => boolean,
+  most: number,
+): string[] {
   const shown = mostPressing(
     effects,
     (effect) => CONCERNS.indexOf(effectConcern(effect, underStop(effect))),
@@ -87,10 +88,11 @@ function describeOperation(operation: Operation, now: number): string[] {
 export function status(session: Session, id: string): Promise<void> {
   const most = session.command.opts<{ all?: boolean }>().all ? Infinity : ROWS_SHOWN;
   return show(session, (reader) => {
-    const found = reader.status(cachedSubject(reader, id));
+    const found = reader.status(cachedSubject(reader, id), session.json ? Infinity : most);
     const { stop, sourceId } = found;
     const operation = reader.cache.row('operations', found.id);
     const now = clocksOf(reader)(sourceId);
+    const underStop = stoppedAmong(reader, found.effects);
     const lines = (): string[] =>
       paragraphs(
         [
@@ -103,7 +105,7 @@ export function status(session: Session, id: string): Promise<void> {
           ...(operation ? describeOperation(operation, now) : []),
         ],
         describeNodes(found, most),
-        describeEffectsOf(found, most),
+        describeEffectsOf(found, underStop, most),
       );
     const { freshAt } = reader.cache.status(sourceId);
     return { value: { ...found, reasons: verdictReasons(found), freshAt }, lines };

@@ -2,7 +2,7 @@ import type { Hold, TreeNode } from '../../../shared/console/rows.ts';
 import { plural } from '../../../shared/console/wording.ts';
 import type { StopPreview } from '../../../shared/console/wording-stop.ts';
 import { stopPreview } from '../../../shared/console/wording-stop.ts';
-import type { Reader, Status, Subject } from '../../console/reader.ts';
+import type { Reader, Subject } from '../../console/reader.ts';
 import { remark } from '../output.ts';
 import { findEach, findSubject, single, subjectIn } from './lookup.ts';
 import { act, confirm } from './sending.ts';
@@ -12,6 +12,7 @@ import { show } from './showing.ts';
 import { describeVerdict } from './status.ts';
 import { clip, marked, paragraphs } from './text.ts';
 
+/** A stop does not wait for a vast tree to be read. */
 const LARGEST_TREE_READ = 10_000;
 
 export interface Reasoned {
@@ -30,16 +31,6 @@ function targetIn({ cache }: Reader, subject: Subject): Target {
   return { ...subject, reported: cache.reportedIn(subject.operationId).filter(isBelow) };
 }
 
-/** A stop does not wait for a vast tree to be read, where the operation's summary will do. */
-function standingOf(
-  reader: Reader,
-  subject: Subject,
-): Pick<Status, 'verdict' | 'active' | 'stopped' | 'nodes'> {
-  const operation = reader.cache.row('operations', subject.id);
-  const isVast = operation && operation.active.nodes + operation.stopped.nodes > LARGEST_TREE_READ;
-  return isVast ? { ...reader.outbox.withStops(operation), nodes: [] } : reader.status(subject);
-}
-
 export function describePreview({ reaches, cannot }: StopPreview, also: string[] = []): string[] {
   const indented = (line: string): string => `  ${line}`;
   return [
@@ -51,7 +42,7 @@ export function describePreview({ reaches, cannot }: StopPreview, also: string[]
 
 function previewOf(reader: Reader, targets: Target[]): View {
   const value = targets.map((target) => {
-    const { active, nodes } = standingOf(reader, target);
+    const { active, nodes } = reader.status(target, LARGEST_TREE_READ);
     const proxied = nodes.filter((node) => node.level === 'proxied').length;
     return { ...target, ...stopPreview(active, target.level, proxied) };
   });
@@ -94,7 +85,7 @@ export async function stop(session: Session, ...ids: string[]): Promise<void> {
     );
   if (session.json) return;
   for (const target of targets.filter((_, index) => rows[index]?.state === 'delivered')) {
-    const standing = await session.read((reader) => standingOf(reader, target));
+    const standing = await session.read((reader) => reader.status(target, 0));
     session.print(standing, () => [
       ...describeVerdict(standing),
       `Follow it with: belay status ${target.id} --follow`,

@@ -6,13 +6,15 @@ import {
   CONCERNS,
   concernWords,
   effectConcern,
-  taskConcern,
-  worse,
+  taskUrgency,
+  urgencyOf,
 } from '../../../shared/console/wording-concern.ts';
 import { taskWords } from '../../../shared/console/wording-node.ts';
 import { clockTime } from '../../../shared/console/wording-time.ts';
 import { verdictWords } from '../../../shared/console/wording-verdict.ts';
-import type { Placed, Reader } from '../../console/reader.ts';
+import type { Outline, Twig } from '../../console/cache/outline.ts';
+import { levelByLevel } from '../../console/cache/outline.ts';
+import type { Reader } from '../../console/reader.ts';
 import { inTreeOrder } from '../../console/reader.ts';
 import { remark } from '../output.ts';
 import type { Moment } from '../times.ts';
@@ -20,6 +22,7 @@ import type { Branch, Fork } from './fold.ts';
 import { foldTree } from './fold.ts';
 import { cachedSubject, findSubject, sourceNamed } from './lookup.ts';
 import type { Session } from './session.ts';
+import type { View } from './showing.ts';
 import { show } from './showing.ts';
 import { clip, marked, table } from './text.ts';
 
@@ -27,12 +30,13 @@ import { clip, marked, table } from './text.ts';
 const WIDEST_INDENT = 60;
 
 interface Scene {
-  placed: Placed[];
+  twigs: Twig[];
+  read: (ids: string[]) => TreeNode[];
   effects: Effect[];
   operations: Pick<Operation, 'id' | 'verdict' | 'stopped'>[];
 }
 
-function describeFold({ folded }: Fork, underStop: boolean): string {
+function describeFold(folded: Map<Concern, number>, underStop: boolean): string {
   const parts = CONCERNS.flatMap((concern) => {
     const count = folded.get(concern);
     return count ? marked(concernWords(concern, count, underStop)) : [];
@@ -46,10 +50,12 @@ function rowsOf(top: Fork, cells: (branch: Branch) => string[]): string[][] {
   const rows: string[][] = [];
   const stack: (string[] | { branch: Branch; lead: string; indent: string })[] = [];
   const pushBelow = (fork: Fork, indent: string, parent?: TreeNode): void => {
-    if (fork.folded.size > 0)
-      stack.push([`${indent}${parent ? '└─ ' : ''}${describeFold(fork, parent?.stoppedAt !== undefined)}`]);
+    if (fork.folded)
+      stack.push([
+        `${indent}${parent ? '└─ ' : ''}${describeFold(fork.folded, parent?.stoppedAt !== undefined)}`,
+      ]);
     for (const [fromEnd, branch] of fork.shown.toReversed().entries()) {
-      const isLast = fromEnd === 0 && fork.folded.size === 0;
+      const isLast = fromEnd === 0 && !fork.folded;
       const link = `${isLast ? '└' : '├'}${branch.node.reportedLink ? '┄' : '─'} `;
       const below = (indent + (isLast ? '   ' : '│  ')).slice(-WIDEST_INDENT);
       stack.push(parent ? { branch, lead: indent + link, indent: below } : { branch, lead: '', indent });
@@ -66,16 +72,25 @@ function rowsOf(top: Fork, cells: (branch: Branch) => string[]): string[][] {
   return rows;
 }
 
-function describeTree({ placed, effects, operations }: Scene, whole: boolean): string[] {
-  if (placed.length === 0) return ['No tasks.'];
+/** A task is as pressing as the most pressing of its side effects. */
+function weighEffects({ twigs, read }: Scene, effectsAt: Map<string, Effect[]>): void {
+  const stopped = new Set(
+    read([...effectsAt.keys()]).flatMap((node) => (node.stoppedAt === undefined ? [] : node.id)),
+  );
+  for (const twig of twigs) {
+    for (const effect of effectsAt.get(twig.id) ?? []) {
+      twig.urgency = Math.min(twig.urgency, urgencyOf(effectConcern(effect, stopped.has(twig.id))));
+    }
+  }
+}
+
+function describeTree(scene: Scene, whole: boolean): string[] {
+  const { twigs, read, effects, operations } = scene;
+  if (twigs.length === 0) return ['No tasks.'];
   const effectsAt = Map.groupBy(effects, ({ nodeId }) => nodeId);
+  if (effects.length > 0) weighEffects(scene, effectsAt);
   const notable = operations.filter(({ verdict }) => verdict !== 'running' && verdict !== 'finished');
   const verdicts = new Map(notable.map((operation) => [operation.id, marked(verdictWords(operation))]));
-  const concernOf = (node: TreeNode): Concern =>
-    (effectsAt.get(node.id) ?? []).reduce(
-      (worst, effect) => worse(worst, effectConcern(effect, node.stoppedAt !== undefined)),
-      taskConcern(node),
-    );
   const cells = ({ node }: Branch): string[] => {
     const underStop = node.stoppedAt !== undefined;
     const open = effectsAt.get(node.id)?.find((effect) => effectConcern(effect, underStop) !== 'settled');
@@ -84,29 +99,41 @@ function describeTree({ placed, effects, operations }: Scene, whole: boolean): s
     const effect = open ? `  [${clip(open.action, 40)}: ${effectWords(open, underStop).label}]` : '';
     return [state, node.level, node.id, clip(node.title, 60) + effect];
   };
-  const rows = rowsOf(foldTree(placed, concernOf, whole), cells);
+  const rows = rowsOf(foldTree(twigs, read, whole), cells);
   const isFolded = rows.some((row) => row.length === 1);
   return [
     ...table(['AGENT', 'STATE', 'LEVEL', 'ID', 'TITLE'], rows),
-    ...(isFolded
-      ? [`${plural(placed.length, 'task')}. Open a branch with belay tree ID, or add --all.`]
-      : []),
+    ...(isFolded ? [`${plural(twigs.length, 'task')}. Open a branch with belay tree ID, or add --all.`] : []),
   ];
 }
 
-function sceneIn(reader: Reader, id: string | undefined): Scene {
+function cachedView(reader: Reader, id: string | undefined, json: boolean, whole: boolean): View {
   const { cache, outbox } = reader;
   const subject = id === undefined ? undefined : cachedSubject(reader, id);
+  if (json) {
+    const placed = subject ? reader.subtree(subject) : inTreeOrder(cache.all('nodes'));
+    return { value: placed.map(({ node }) => node), lines: () => [] };
+  }
   const rows = <Table extends 'effects' | 'operations'>(name: Table) =>
     subject ? cache.inOperation(name, subject.operationId) : cache.all(name);
-  return {
-    placed: subject ? reader.subtree(subject) : inTreeOrder(cache.all('nodes')),
+  const topId = subject?.id === subject?.operationId ? undefined : subject?.id;
+  const scene: Scene = {
+    twigs: levelByLevel(cache.outline(subject?.operationId), topId),
+    read: (ids) => cache.withIds('nodes', ids),
     effects: rows('effects'),
     operations: rows('operations').map((operation) => outbox.withStops(operation)),
   };
+  // Made now, because it reads rows that must be of the same moment as the outline.
+  const lines = describeTree(scene, whole);
+  return { value: null, lines: () => lines };
 }
 
-async function pastScene(session: Session, id: string | undefined, moment: Moment): Promise<Scene> {
+async function showPast(
+  session: Session,
+  id: string | undefined,
+  moment: Moment,
+  whole: boolean,
+): Promise<void> {
   if (id === undefined) throw new Error('--at needs the id of an operation or a task. See belay operations.');
   const subject = await findSubject(session, id);
   if (subject.level === 'observed') throw new Error('A plain server keeps no past trees. See belay history.');
@@ -114,23 +141,20 @@ async function pastScene(session: Session, id: string | undefined, moment: Momen
   const at = moment(Date.now() + clockOffset);
   const past = await ask(session.call, sourceId, 'asOf', { id: subject.operationId, body: { at } });
   remark(`Not live: as it stood at ${clockTime(at, Date.now())}, from the record of ${name}.`);
-  return {
-    placed: inTreeOrder(
-      past.nodes.map((node) => ({ ...node, sourceId })),
-      subject.id,
-    ),
+  const nodes = new Map(past.nodes.map((node) => [node.id, { ...node, sourceId }]));
+  const placed = inTreeOrder([...nodes.values()], subject.id).map(({ node }) => node);
+  const outline: Outline = placed.map((node) => [node.id, node.parentId, taskUrgency(node)]);
+  const scene: Scene = {
+    twigs: levelByLevel(outline),
+    read: (ids) => ids.flatMap((each) => nodes.get(each) ?? []),
     effects: past.effects.map((effect) => ({ ...effect, sourceId })),
     operations: [past.operation],
   };
+  session.print(placed, () => describeTree(scene, whole));
 }
 
-export async function tree(session: Session, id?: string): Promise<void> {
+export function tree(session: Session, id?: string): Promise<void> {
   const { all = false, at } = session.command.opts<{ all?: boolean; at?: Moment }>();
-  const viewOf = (scene: Scene) => ({
-    value: scene.placed.map(({ node }) => node),
-    lines: () => describeTree(scene, all),
-  });
-  if (!at) return show(session, (reader) => viewOf(sceneIn(reader, id)));
-  const { value, lines } = viewOf(await pastScene(session, id, at));
-  session.print(value, lines);
+  if (at) return showPast(session, id, at, all);
+  return show(session, (reader) => cachedView(reader, id, session.json, all));
 }

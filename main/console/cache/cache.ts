@@ -4,6 +4,7 @@ import { unpackNode } from '../../../shared/console/packed-nodes.ts';
 import type { Agent, Approval, Effect, Operation, Source, TreeNode } from '../../../shared/console/rows.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { RowTable } from '../files.ts';
+import type { Outline } from './outline.ts';
 
 export interface Rows {
   operations: Operation;
@@ -63,6 +64,22 @@ export class Cache {
 
   withTaskId<Table extends RowTable>(table: Table, taskId: string): Rows[Table][] {
     return this.#select(table, 'task_id = ?', taskId);
+  }
+
+  withIds<Table extends RowTable>(table: Table, ids: string[]): Rows[Table][] {
+    return this.#select(table, 'id IN (SELECT +value FROM json_each(?))', JSON.stringify(ids));
+  }
+
+  /** The shape of an operation's tree, or of every tree, at a fraction of the cost of its rows. */
+  outline(operationId?: string): Outline {
+    const query = 'SELECT id, parent_id, urgency FROM nodes';
+    if (operationId === undefined) return this.sql.tuples(query);
+    return this.sql.tuples(`${query} WHERE operation_id = ?`, operationId);
+  }
+
+  mostUrgent(operationId: string, most: number): TreeNode[] {
+    const revs = 'SELECT rev FROM nodes WHERE operation_id = ? ORDER BY urgency LIMIT ?';
+    return this.#select('nodes', `rev IN (${revs})`, operationId, most);
   }
 
   /** The requests that have this id, or whose node, effect or task has it. */

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { packNode } from '../../../shared/console/packed-nodes.ts';
 import type { Approval, Effect, TreeNode } from '../../../shared/console/rows.ts';
+import { taskUrgency } from '../../../shared/console/wording-concern.ts';
 import { isPending } from '../../../shared/record/facts.ts';
 import type { Sql } from '../../platform/sql.ts';
 import type { RowTable } from '../files.ts';
@@ -29,15 +30,21 @@ const COLUMNS: { [Table in RowTable]: (row: Rows[Table]) => [string, string | nu
   agents: () => ['', null, true],
 };
 
-function stored<Table extends RowTable>(table: Table, row: Rows[Table]): string {
-  return JSON.stringify(table === 'nodes' ? packNode(row as TreeNode) : row);
+/** A node's parent and urgency, which give a tree's outline without its rows, and the row itself. */
+function stored<Table extends RowTable>(
+  table: Table,
+  row: Rows[Table],
+): [string | null, number | null, string] {
+  if (table !== 'nodes') return [null, null, JSON.stringify(row)];
+  const node = row as TreeNode;
+  return [node.parentId, taskUrgency(node), JSON.stringify(packNode(node))];
 }
 
 // One source cannot replace another's row, and a row that has not changed wakes no reader.
 function upsert(table: RowTable): string {
-  return `INSERT INTO ${table} VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+  return `INSERT INTO ${table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
     SET rev = excluded.rev, operation_id = excluded.operation_id, task_id = excluded.task_id,
-        open = excluded.open, row = excluded.row
+        open = excluded.open, parent_id = excluded.parent_id, urgency = excluded.urgency, row = excluded.row
     WHERE source_id = excluded.source_id AND (row, operation_id) != (excluded.row, excluded.operation_id)`;
 }
 
@@ -57,7 +64,7 @@ export class RowStore extends EventEmitter<Events> {
     let changed = 0;
     for (const row of rows) {
       const [operationId, taskId, open] = COLUMNS[table](row);
-      const values = [row.id, row.sourceId, operationId, taskId, Number(open), stored(table, row)];
+      const values = [row.id, row.sourceId, operationId, taskId, Number(open), ...stored(table, row)];
       changed += this.#sql.run(statement, this.#nextRev(), ...values);
     }
     if (changed > 0) this.emit('changed');
