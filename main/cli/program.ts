@@ -15,7 +15,8 @@ import { addSourceCommands } from './commands/sources.ts';
 export function createProgram(): Command {
   const program = new Command('belay')
     .description(manifest.description)
-    .version(manifest.version)
+    // With no -V, which would be found in any value that begins with it, such as a key's thumbprint.
+    .version(manifest.version, '--version')
     .option('--json', 'print JSON')
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help for its options and an example.');
