@@ -12,7 +12,6 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -23,6 +22,7 @@ import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { writeGuardPackage } from '../../build/guard-package.mjs';
 import { readJson, root } from '../../build/programs.mjs';
 import { callerOf, startRig, stateOf } from '../support/guarded-agent.ts';
+import { lastingPort } from '../support/http-server.ts';
 
 vi.setConfig({ testTimeout: 300_000 });
 const folder = mkdtempSync(join(tmpdir(), 'belay-packages-'));
@@ -62,18 +62,6 @@ async function repository() {
   const settings = ['user.name=Test', 'user.email=test@example.com', 'commit.gpgsign=false'];
   await run(copy, 'git', ...settings.flatMap((each) => ['-c', each]), 'commit', '-m', 'Test');
   return `git+${pathToFileURL(copy).href}`;
-}
-
-/** A free port below those that the system hands out, so that no other test is given it meanwhile. */
-async function unclaimedPort() {
-  for (let port = 20_000 + (process.pid % 10_000); ; port++) {
-    const probe = createServer().listen(port, '127.0.0.1');
-    const isFree = await once(probe, 'listening').then(
-      () => true,
-      () => false,
-    );
-    if (isFree) return once(probe.close(), 'close').then(() => port);
-  }
 }
 
 test.each([
@@ -140,7 +128,7 @@ test('belay-guard has types, brings no database or page, and runs the example in
   writeFileSync(join(project, 'agent.js'), manual.match(/```js\n([^]*?)```/)[1]);
   const rig = await startRig();
   const { key } = await rig.admin('addAgent', { name: 'payments' });
-  const url = `http://127.0.0.1:${await unclaimedPort()}`;
+  const url = `http://127.0.0.1:${await lastingPort()}`;
   const agent = spawn(process.execPath, ['agent.js'], {
     cwd: project,
     env: { BELAY_AUTHORITY: rig.url, BELAY_AGENT_KEY: key, PORT: new URL(url).port },
