@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { useState } from 'react';
+import { dataOf } from '../../shared/console/decision-record.ts';
 import { stepsOf } from '../../shared/console/decision-steps.ts';
 import { isFinal, stands } from '../../shared/console/queue.ts';
 import { answersFor } from '../../shared/console/quorum.ts';
@@ -44,10 +45,6 @@ function DataGiven({ data }: { data: Json | undefined }): ReactNode {
   );
 }
 
-function dataOf(row: OutboxRow | undefined): Json | undefined {
-  return row && 'data' in row.action ? row.action.data : undefined;
-}
-
 function Progress({ approval, decision }: Props): ReactNode {
   const effect = useConsole((state) => state.effects.get(approval.effectId ?? ''));
   if (!approval.decision && !decision) {
@@ -63,7 +60,7 @@ function Progress({ approval, decision }: Props): ReactNode {
   }
   return (
     <>
-      <DataGiven data={approval.decision ? approval.decision.data : dataOf(decision)} />
+      <DataGiven data={approval.decision ? approval.decision.data : decision && dataOf(decision.action)} />
       <ol className="steps" aria-label="Progress of the decision">
         {stepsOf(approval, decision, effect).map(({ name, words, at, note }) => (
           <li key={name} className={`stack tight tone-${words.tone}`}>
@@ -182,7 +179,7 @@ export function KeptRequest({
         </h3>
         <Block text={text ? `${row.by}: “${text}”` : row.by} />
       </div>
-      <DataGiven data={dataOf(row)} />
+      <DataGiven data={dataOf(row.action)} />
       <Fate row={row} />
     </article>
   );

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { id, json, prose, reason, time } from '../protocol/fields.ts';
-import type { Json } from '../record/facts.ts';
 import { routes } from '../protocol/routes.ts';
 
 /** `digest` is that of the request that the person saw. */
@@ -42,10 +41,5 @@ export const action = z.discriminatedUnion('kind', [
 export type Action = z.output<typeof action>;
 export type ActionInput = z.input<typeof action>;
 export type DecisionAction = Extract<Action, { requestId: string }>;
-
-/** The form of a reply, or the arguments that a revision suggests. */
-export function dataOf(decided: DecisionAction): Json | undefined {
-  return 'data' in decided ? decided.data : undefined;
-}
 
 export const MAX_ACTIONS_AT_ONCE = 5000;

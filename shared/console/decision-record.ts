@@ -1,6 +1,12 @@
-import type { Answer, Approval, OutboxRow } from './rows.ts';
+import type { Action } from './actions.ts';
+import type { Answer, Approval, Json, OutboxRow } from './rows.ts';
 import type { Phrase } from './wording.ts';
 import { outboxWords, phrase } from './wording.ts';
+
+/** The form of a reply, or the arguments that a revision suggests. */
+export function dataOf(action: Action): Json | undefined {
+  return 'data' in action ? action.data : undefined;
+}
 
 /** One person's answer to one request. */
 export interface RecordEntry extends Pick<Approval, 'sourceId' | 'agent' | 'question' | 'proposal'> {

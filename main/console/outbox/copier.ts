@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { dataOf } from '../../../shared/console/actions.ts';
+import { dataOf } from '../../../shared/console/decision-record.ts';
 import type { OutboxRow } from '../../../shared/console/rows.ts';
 import { observedDecision } from '../../../shared/protocol/decisions.ts';
 import { warn } from '../errors.ts';

@@ -1,5 +1,5 @@
 import type { Action, DecisionAction } from '../../../shared/console/actions.ts';
-import { dataOf } from '../../../shared/console/actions.ts';
+import { dataOf } from '../../../shared/console/decision-record.ts';
 import type { Approval, TreeNode } from '../../../shared/console/rows.ts';
 import { ANSWER_GIVEN } from '../../../shared/console/wording.ts';
 import type { Cache, Rows } from '../cache/cache.ts';

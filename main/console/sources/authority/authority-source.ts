@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DecisionAction } from '../../../../shared/console/actions.ts';
-import { dataOf } from '../../../../shared/console/actions.ts';
+import { dataOf } from '../../../../shared/console/decision-record.ts';
 import type { Source as SourceRow, Transcript, TreeNode } from '../../../../shared/console/rows.ts';
 import type { Reply } from '../../../../shared/protocol/routes.ts';
 import { routes } from '../../../../shared/protocol/routes.ts';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Task } from '@a2a-js/sdk';
 import type { Action } from '../../../../shared/console/actions.ts';
-import { dataOf } from '../../../../shared/console/actions.ts';
+import { dataOf } from '../../../../shared/console/decision-record.ts';
 import type { Approval } from '../../../../shared/console/rows.ts';
 import { hasEnded, isParked } from '../../../../shared/record/facts.ts';
 import { LONG_HISTORY } from '../../../a2a/client.ts';
