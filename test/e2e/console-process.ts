@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 
 /** The built command, as the page is the built one. It also starts in a fraction of the sources' time. */
-const BELAY = join(import.meta.dirname, '../../build/belay.mjs');
+export const BELAY = join(import.meta.dirname, '../../build/belay.mjs');
 
 const envOf = (home: string) => ({ ...process.env, BELAY_HOME: home, BELAY_SECRETS: 'file' });
 

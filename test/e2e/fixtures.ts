@@ -12,7 +12,7 @@ import type { TestDemo } from '../support/demo.ts';
 import { startDemo } from '../support/demo.ts';
 import type { PlainAgent } from '../support/plain-agent.ts';
 import { startPlainAgent } from '../support/plain-agent.ts';
-import { belay, spawnConsole } from './console-process.ts';
+import { BELAY, belay, spawnConsole } from './console-process.ts';
 import type { Operator } from './operator.ts';
 import { operatorOf } from './operator.ts';
 
@@ -101,7 +101,7 @@ export const test = base.extend<Fixtures>({
     expect(faults).toEqual([]);
   },
   operator: ({ operate, page }, use) => use(operate(page)),
-  demo: async ({ keep }, use) => use(await keep(startDemo())),
+  demo: async ({ keep }, use) => use(await keep(startDemo({ cli: BELAY }))),
   agent: async ({ keep }, use) => use(await keep(startPlainAgent())),
   authorityConfig: [{}, { option: true }],
   authority: async ({ keep, authorityConfig }, use) => use(await keep(startAuthority(authorityConfig))),

@@ -1,4 +1,5 @@
 import { startDemo } from '../support/demo.ts';
+import { BELAY } from './console-process.ts';
 import { expect, test } from './fixtures.ts';
 
 test('among 300 operations and 100,000 busy tasks, the orphan is two clicks away, and stops', async ({
@@ -8,7 +9,7 @@ test('among 300 operations and 100,000 busy tasks, the orphan is two clicks away
   page,
 }) => {
   test.setTimeout(600_000);
-  const demo = await keep(startDemo({ fleet: { nodes: 100_000, operations: 300, rate: 2000 } }));
+  const demo = await keep(startDemo({ cli: BELAY, fleet: { nodes: 100_000, operations: 300, rate: 2000 } }));
   page.setDefaultTimeout(120_000);
   const { ids, relay, token } = demo.fleet!;
   const status = async (id) => {

@@ -33,10 +33,10 @@ export function farSideOf(home: string) {
 }
 
 /** The demo's processes, registered as sources in a new data folder, with no console left open on it. */
-export async function startDemo({ fleet }: { fleet?: FleetPlan } = {}) {
+export async function startDemo({ fleet, cli = CLI }: { fleet?: FleetPlan; cli?: string } = {}) {
   process.env.BELAY_SECRETS = 'file';
   const home = mkdtempSync(join(tmpdir(), 'belay-demo-'));
-  const running = await setUpDemo(home, CLI, fleet);
+  const running = await setUpDemo(home, cli, fleet);
   return {
     home,
     /** For `belay web` and other commands. */
