@@ -192,14 +192,15 @@ export class Outbox extends EventEmitter<{ changed: [OutboxRow] }> {
     return { row, inDoubt: entry.inDoubt, overtaken, approval, nodes, signed };
   }
 
-  /** `lost`: the attempt may have arrived. */
-  end(id: string, { state, detail, learned }: Outcome, lost: boolean): void {
+  /** `lost`: the attempt may have arrived. Returns whether the row is settled. */
+  end(id: string, { state, detail, learned }: Outcome, lost: boolean): boolean {
     this.#catchUp();
-    this.sql.transaction(() => {
-      for (const before of this.#entries(`id = ? AND state = 'sending'`, id)) {
-        const entry = { ...before, row: { ...before.row, ...learned }, inDoubt: before.inDoubt || lost };
-        if (state !== 'queued' || !this.#retire(entry)) this.#save(entry, state, detail ?? null);
-      }
+    return this.sql.transaction(() => {
+      const [before] = this.#entries(`id = ? AND state = 'sending'`, id);
+      if (!before) return true;
+      const entry = { ...before, row: { ...before.row, ...learned }, inDoubt: before.inDoubt || lost };
+      if (state === 'queued' && this.#retire(entry)) return true;
+      return !isUnsent(this.#save(entry, state, detail ?? null));
     });
   }
 

@@ -121,9 +121,11 @@ export class Sender {
     lane.inFlight++;
     const [outcome, lost] = await this.#deliver(delivery);
     lane.inFlight--;
+    let settled = false;
     if (!this.#aborted.signal.aborted) {
       try {
-        this.#outbox.end(delivery.row.id, outcome, lost);
+        // A stop can settle a row that its source would have tried again.
+        settled = this.#outbox.end(delivery.row.id, outcome, lost);
       } catch (error) {
         warn(error);
       }
@@ -132,7 +134,7 @@ export class Sender {
     }
     this.#pump();
     if (!isBusy(this.#lanes)) this.#endTurns([...this.#turns.keys()]);
-    else if (outcome.state !== 'queued') this.#endTurns([delivery.row.id]);
+    else if (settled) this.#endTurns([delivery.row.id]);
     this.#events.emit('settled');
   }
 
