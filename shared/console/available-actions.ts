@@ -1,6 +1,7 @@
 import { hasEnded, isPending } from '../record/facts.ts';
 import { unconfirmedNodes } from '../record/verdict.ts';
 import type { Action } from './actions.ts';
+import { isLive } from './ranking.ts';
 import type { Approval, Effect, Operation, Source, TreeNode } from './rows.ts';
 
 /** An action with its target, before the person has given a reason. */
@@ -65,8 +66,11 @@ export function mayHold(nodeId: string, operation: Operation, source: Taker): bo
 export function operationOffers(operation: Operation, source: Taker): Offer[] {
   if (operation.verdict === 'stop-queued' || operation.active.nodes === 0) return [];
   const stop: Offer = { kind: 'stop', nodeId: operation.id };
-  const live = operation.verdict === 'running' || operation.verdict === 'held';
-  return takenBy(source, operation, live ? [holdOrRelease(operation.id, operation), stop] : [stop]);
+  return takenBy(
+    source,
+    operation,
+    isLive(operation) ? [holdOrRelease(operation.id, operation), stop] : [stop],
+  );
 }
 
 /** What can still be done about a task that is under a stop. */

@@ -1,13 +1,12 @@
-import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync, writeSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { connectionOf } from '../../main/console/sources/connection.ts';
 import { ADMIN_TOKEN } from '../support/authority.ts';
 import { openPage, relayedAuthority, startBelay } from '../support/engine.ts';
-import { plainAgent } from '../support/plain-console.ts';
+import { plainAgent, plainConsole } from '../support/plain-console.ts';
 import { tempHome } from '../support/home.ts';
+import { lastingPort, listen } from '../support/http-server.ts';
 
 test('an authority is recognised as pasted, once, and its token stays in a private file', async () => {
   const { authority, url } = await relayedAuthority();
@@ -61,6 +60,34 @@ test('a task that an authority and a plain server both show is one node', async 
   await expect.poll(() => [levels(), page.approvals.size]).toEqual([['observed'], 1]);
 });
 
+test('a sync does not take the word of a retry that began before it', async () => {
+  const held = [];
+  let mode = 'up';
+  const agent = await plainAgent({
+    middleware({ socket }, _response, next) {
+      if (mode === 'up') next();
+      else if (mode === 'down') socket.destroy();
+      else held.push(socket);
+    },
+  });
+  const belay = plainConsole();
+  await belay.add(agent.url);
+  mode = 'down';
+  expect(await belay.sync()).toMatchObject([{ health: 'offline' }]);
+  mode = 'hang';
+  await expect.poll(() => held).toHaveLength(1);
+  mode = 'up';
+  const synced = belay.sync();
+  held[0].destroy();
+  expect(await synced).toMatchObject([{ health: 'live' }]);
+});
+
+test('heartbeats alone keep a page’s sources fresh', async () => {
+  const page = await openPage(tempHome());
+  const { freshAt } = await page.call('addSource', { url: (await plainAgent()).url });
+  await expect.poll(() => page.sources[0].freshAt).toBeGreaterThan(freshAt);
+});
+
 test('a source that hangs delays neither another source nor its stop', async () => {
   const [slow, quick] = [await relayedAuthority(), await relayedAuthority()];
   const roots = [await slow.authority.begin(), await quick.authority.begin()];
@@ -84,6 +111,8 @@ test.each([
   await page.call('addSource', { url, token: ADMIN_TOKEN });
   const row = await page.call('send', { id: (await page.stop(root.id)).id });
   await page.close();
+  const warnings = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warnings.mockRestore());
   function damage() {
     const file = openSync(join(home, 'cache.db'), 'r+');
     writeSync(file, Buffer.alloc(40_000, 0x5a), 0, 40_000, offset);
@@ -128,13 +157,13 @@ test('a call that is too large fails at once, and leaves the link up', async () 
 });
 
 test('a demo that appears later is shown, and its reset leaves nothing of the old story', async () => {
-  let agent = await plainAgent();
+  let agent = await plainAgent({ port: await lastingPort() });
   await agent.ask('The old question?');
   const home = tempHome();
   const page = await openPage(home);
   await page.call('addSource', { url: agent.url });
   const state = { operationId: 'first', offline: false, workerCutOff: true, resetting: false };
-  const demo = createServer(async (request, response) => {
+  const demo = await listen(async (request, response) => {
     if (request.headers.authorization !== 'Bearer demo') return void response.writeHead(401).end();
     if (request.url === '/reset') {
       agent = await plainAgent({ port: agent.port });
@@ -143,12 +172,8 @@ test('a demo that appears later is shown, and its reset leaves nothing of the ol
     }
     response.end(JSON.stringify(state));
   });
-  await once(demo.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void demo.close());
-  writeFileSync(
-    join(home, 'demo.json'),
-    JSON.stringify({ url: `http://127.0.0.1:${demo.address().port}`, token: 'demo' }),
-  );
+  onTestFinished(demo.close);
+  writeFileSync(join(home, 'demo.json'), JSON.stringify({ url: demo.url, token: 'demo' }));
   await expect.poll(() => page.demo).toEqual(state);
 
   await agent.close();

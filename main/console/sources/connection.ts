@@ -1,5 +1,6 @@
 import type { NewSource } from '../../../shared/console/contract.ts';
 import { isLoopback, pastedUrl } from '../../a2a/address.ts';
+import { pastedToken } from '../../platform/pasted.ts';
 import type { Connection } from './source.ts';
 
 /** Commas part an authority's replicas, except within a path. */
@@ -11,16 +12,6 @@ export function addressesOf(pasted: string): URL[] {
 export function requirePrivate(url: string): void {
   const open = addressesOf(url).find((address) => address.protocol !== 'https:' && !isLoopback(address));
   if (open) throw new Error(`A token is not sent to ${open.host} over plain HTTP. Use its https:// address.`);
-}
-
-/** A token as people paste it: with a line ending, or with the header's first word. */
-function pastedToken(pasted: string): string {
-  const token = pasted
-    .trim()
-    .replace(/^(["'])(.*)\1$/, '$2')
-    .replace(/^bearer\s+/i, '');
-  if (/^[ -~]*$/.test(token)) return token;
-  throw new Error('The token has a line break, or another character that HTTP cannot carry.');
 }
 
 /** `before` is the source that is being changed. Its secrets never follow it to another origin. */

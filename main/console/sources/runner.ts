@@ -112,8 +112,12 @@ export class Runner {
 
   /** Resolves when the cache is as new as this call, or the source has failed. */
   async refresh(): Promise<void> {
-    // A first load has no cursor to resume from, so it is left to finish.
-    if (this.#toldToWait || !(await this.loaded())) return;
+    if (this.#toldToWait) return;
+    // A first load has no cursor to resume from, so it is left to finish. A retry that is under way may be
+    // failing for a cause that has since passed, so it says nothing and is cut short.
+    const { health } = this.#status;
+    if (health !== 'live' && health !== 'connecting') this.reconnect();
+    else if (!(await this.loaded())) return;
     if (!this.#loading) this.reconnect();
     await this.loaded();
   }
@@ -263,12 +267,12 @@ export class Runner {
   #update(change: Partial<SourceStatus>): void {
     const status = { ...this.#status, ...change };
     const before = this.#status;
-    const heardAgain =
-      before.health === 'live' && isDeepStrictEqual({ ...status, freshAt: before.freshAt }, before);
-    if (heardAgain ? status.freshAt === before.freshAt : isDeepStrictEqual(status, before)) return;
+    if (isDeepStrictEqual(status, before)) return;
     this.#status = status;
     // A heartbeat wakes no reader. The engine's tick passes on those of all sources together.
-    if (!heardAgain) this.#parts.statusChanged();
+    const heartbeat =
+      before.health === 'live' && isDeepStrictEqual({ ...status, freshAt: before.freshAt }, before);
+    if (!heartbeat) this.#parts.statusChanged();
     try {
       this.#parts.writer.saveStatus(this.config.id, status);
     } catch (error) {

@@ -62,7 +62,6 @@ export class Settings extends EventEmitter<{ changed: [] }> {
         sql.documents<Json>('SELECT value FROM memory WHERE owner = ? AND key = ?', owner, key)[0],
       set: (key, value) =>
         void sql.run('REPLACE INTO memory VALUES (?, ?, ?)', owner, key, JSON.stringify(value)),
-      delete: (key) => void sql.run('DELETE FROM memory WHERE owner = ? AND key = ?', owner, key),
       keys: (prefix) =>
         sql.column(
           'SELECT key FROM memory WHERE owner = ? AND key BETWEEN ? AND ?',

@@ -100,7 +100,6 @@ interface Witness {
 export interface SourceMemory {
   get(key: string): rows.Json | undefined;
   set(key: string, value: rows.Json): void;
-  delete(key: string): void;
   keys(prefix: string): string[];
 }
 

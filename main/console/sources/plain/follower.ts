@@ -36,6 +36,11 @@ interface Cursor {
   sweepDueAt: number;
 }
 
+/** Idle servers are all polled at the same moments, which wakes the machine once. */
+function untilIdleRound(): number {
+  return Math.max(POLL_MS, LONGEST_POLL_MS - (performance.now() % LONGEST_POLL_MS));
+}
+
 /** One run of keeping a server's rows current: lists of changes, full sweeps, reads by id and streams. */
 export class Follower {
   readonly #context: SourceContext;
@@ -123,6 +128,8 @@ export class Follower {
       // Without a list, only these reads show that the server is well.
       if (!this.#lists && open.length === 0) await this.#client.ping({ signal: this.#signal });
       else if (!this.#lists && failures[0] && failures.length === open.length) throw failures[0];
+      // What an earlier run read must not pass for the refresh that ended it.
+      this.#signal.throwIfAborted();
       const cursor = JSON.stringify(this.#cursor);
       const agents = [this.#tracker.agent()];
       this.#context.publish({ current: true, remaining: 0, cursor, agents, notice: this.#notice() });
@@ -130,8 +137,8 @@ export class Follower {
       streams.follow(onScreen);
       void this.#push.register([...this.#tracker.watched(), ...open], this.#signal);
       const idle = open.length + onScreen.length === 0 && began - this.#tracker.lastNewsAt > IDLE_AFTER_MS;
-      const restMs = idle ? LONGEST_POLL_MS : (performance.now() - began) * REST_FACTOR;
-      await this.#wait(Math.min(LONGEST_POLL_MS, Math.max(POLL_MS, restMs)));
+      const restMs = Math.max(POLL_MS, (performance.now() - began) * REST_FACTOR);
+      await this.#wait(idle ? untilIdleRound() : Math.min(LONGEST_POLL_MS, restMs));
     }
   }
 

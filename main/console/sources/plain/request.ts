@@ -2,12 +2,13 @@ import { Artifact } from '@a2a-js/sdk';
 import type { Task } from '@a2a-js/sdk';
 import { HISTORY_LENGTH } from '../../../a2a/client.ts';
 import { interruptArtifact } from '../../../a2a/dialects/langgraph.ts';
+import { digestOf } from '../../../a2a/digest.ts';
 import { occurrenceFacts } from '../../../a2a/occurrence.ts';
 import { previewAnswers, readQuestion } from '../../../a2a/question.ts';
 import type { Question } from '../../../a2a/question.ts';
 import { isFromUser, stateOf } from '../../../a2a/task.ts';
 import type { ReportedQuestion } from '../source.ts';
-import { digestOf, shortId } from './digest.ts';
+import { shortId } from './ids.ts';
 import type { Note } from './notes.ts';
 
 const ALREADY_ANSWERED =

@@ -8,7 +8,7 @@ import { interruptArtifact } from '../../../a2a/dialects/langgraph.ts';
 import { asFailure } from '../../../a2a/failure.ts';
 import { changedAt, stateOf, withoutMessage } from '../../../a2a/task.ts';
 import type { ReportedQuestion, ReportedTask, SourceContext } from '../source.ts';
-import { nodeIdOf } from './digest.ts';
+import { nodeIdOf } from './ids.ts';
 import { Notes } from './notes.ts';
 import type { Note } from './notes.ts';
 import { reportOf, withNote } from './report.ts';
