@@ -19,7 +19,7 @@ test('a person signs in by browser, again by code after the session expires, and
     issuer: provider.url,
     clientId: 'belay',
     roles: { approver: ['payable'] },
-    sessionSeconds: 60,
+    sessionSeconds: 600,
   };
   const { authority, gate, url } = await relayedAuthority({ signIn });
   const request = await gate(await authority.begin({ leaseSeconds: 3600 }));
@@ -31,9 +31,10 @@ test('a person signs in by browser, again by code after the session expires, and
   });
 
   await page.call('beginSignIn', { source: { url }, flow: 'browser' });
-  const abandoned = page.call('finishSignIn', null);
-  await page.call('cancelSignIn', null);
-  await expect(abandoned).rejects.toThrow(/cancelled/);
+  await Promise.all([
+    expect(page.call('finishSignIn', null)).rejects.toThrow(/cancelled/),
+    page.call('cancelSignIn', null),
+  ]);
   await walkThrough((await page.call('beginSignIn', { source: { url }, flow: 'browser' })).url, 'finance');
   const source = await page.call('finishSignIn', null);
   expect(source).toMatchObject({
@@ -43,7 +44,7 @@ test('a person signs in by browser, again by code after the session expires, and
   });
   expect(source.can).not.toContain('stop');
 
-  authority.advance(61);
+  authority.advance(601);
   const row = await page.call('send', { id: (await page.decide('approve', request)).id });
   expect(row.state).toBe('queued');
   const code = await page.call('beginSignIn', { source: { id: source.id, url }, flow: 'device' });

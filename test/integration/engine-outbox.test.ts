@@ -1,15 +1,18 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Reader } from '../../main/console/reader.ts';
 import { ADMIN_TOKEN } from '../support/authority.ts';
 import { openPage, relayedAuthority, startBelay } from '../support/engine.ts';
 import { tempHome } from '../support/home.ts';
 
+const SLOW = { timeout: 80_000 };
+
 /** A console that has seen one waiting request. */
 async function story() {
   const far = await relayedAuthority();
-  const root = await far.authority.begin();
+  const root = await far.authority.begin({ leaseSeconds: 3600 });
   const child = await far.authority.child(root);
   const request = await far.gate(child);
   const home = tempHome();
@@ -109,7 +112,7 @@ test('a queued stop is shown as such, supersedes approvals below it, and goes be
 });
 
 test('when the network returns, a stop goes before earlier holds and notes, whichever timer fires first', async () => {
-  const { page, root, child, network, goOffline } = await story();
+  const { home, page, root, child, network, goOffline } = await story();
   await goOffline();
   const rows = [
     await page.act({ kind: 'note', nodeId: root.id, text: 'Looking' }),
@@ -117,8 +120,13 @@ test('when the network returns, a stop goes before earlier holds and notes, whic
     await page.stop(child.id),
   ];
   await page.call('sync', null);
-  await expect.poll(() => rows.map(page.state)).toEqual(['queued', 'queued', 'queued']);
-  network.set('up');
+  // Between two rounds of tries. The page's view lags, and a round may have passed the stop by then.
+  const reader = new Reader(home);
+  onTestFinished(() => reader.close());
+  await vi.waitFor(() => {
+    expect(reader.outbox.all().map(({ state }) => state)).toEqual(['queued', 'queued', 'queued']);
+    network.set('up');
+  }, 20_000);
   await expect.poll(() => rows.map(page.state)).toEqual(['delivered', 'delivered', 'delivered']);
   expect(network.arrived.map((path) => path.split('/').at(-1))).toEqual(['stop', 'hold', 'notes']);
 });
@@ -143,7 +151,9 @@ test('1,000 offline decisions survive a restart, and all land', async () => {
     await Promise.all(Array.from({ length: 37 }, () => authority.call('declareEffect', token, effect)));
   });
   await page.call('sync', null);
-  await expect.poll(() => [...page.approvals.values()].filter((each) => each.readyOffline).length).toBe(1000);
+  await expect
+    .poll(() => [...page.approvals.values()].filter((each) => each.readyOffline).length, SLOW)
+    .toBe(1000);
   await goOffline();
   const orders = [...page.approvals.values()].map(({ id, digest }) => ({
     id: `yes-${id}`,
@@ -158,7 +168,7 @@ test('1,000 offline decisions survive a restart, and all land', async () => {
   network.set('up');
   const again = await openPage(home);
   await again.call('sync', null);
-  await expect.poll(() => orders.filter((row) => again.state(row) === 'delivered').length).toBe(1000);
+  await expect.poll(() => orders.filter((row) => again.state(row) === 'delivered').length, SLOW).toBe(1000);
   expect(await answers()).toBe(1000);
   expect(network.arrived).toHaveLength(1000);
 }, 180_000);

@@ -167,6 +167,10 @@ test('notices group a burst, leave out what was there at first, and never quote 
   await sync();
   await page.call('send', { id: (await page.stop(stopped.id)).id });
   authority.advance(700);
+  // Ends the quiet time after the first notice.
+  const now = performance.now.bind(performance);
+  const later = vi.spyOn(performance, 'now').mockImplementation(() => now() + 10_000);
+  onTestFinished(() => later.mockRestore());
   await sync();
   await expect
     .poll(() => page.notices.map(({ title }) => title).sort())

@@ -213,14 +213,14 @@ describe.runIf(process.platform === 'linux')('belay with no command', () => {
   test('serves the browser where there is no display', async () => {
     const host = belay(['--json']);
     expect(await statusOf(await host.url(), {})).toBe(303);
-    expect(host.stderr()).toMatch(/^There is no display, so .*browser\.\n$/);
+    await expect.poll(host.stderr).toMatch(/^There is no display, so .*browser\.\n$/);
   });
 
   test('opens the browser when Electron fails, with the secret in no argument', async () => {
     program('electron', 'exit 5');
     const host = belay(['--json'], { env: onDesktop() });
     const url = await host.url();
-    expect(host.stderr()).toContain('Electron did not start (exit code 5)');
+    await expect.poll(host.stderr).toContain('Electron did not start (exit code 5)');
     await expect.poll(() => noted('opened')).toMatch(/^\/[^?]*\.html$/);
     expect(readFileSync(noted('opened'), 'utf8')).toContain(url);
     expect(statSync(noted('opened')).mode & 0o077).toBe(0);
@@ -233,7 +233,7 @@ describe.runIf(process.platform === 'linux')('belay with no command', () => {
     program('electron', `echo "$1 $BELAY_HOME $ELECTRON_RUN_AS_NODE" > '${folder}/started'; exec sleep 100`);
     const host = belay(['--json'], { env: { ...onDesktop(), ELECTRON_RUN_AS_NODE: '1' } });
     expect(await host.url()).toBeNull();
-    expect(noted('started')).toBe(`${join(BUILT, '../..')} ${join(folder, 'home')}`);
+    await expect.poll(() => noted('started')).toBe(`${join(BUILT, '../..')} ${join(folder, 'home')}`);
     host.child.kill();
     expect(await host.ended).toEqual({ code: 0, stderr: '' });
   });

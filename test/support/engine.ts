@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, request } from 'node:http';
+import { request } from 'node:http';
 import { onTestFinished } from 'vitest';
 import { attach } from '../../main/console/attach.ts';
 import { createCaller } from '../../shared/console/caller.ts';
 import { unpackNodes } from '../../shared/console/packed-nodes.ts';
 import { CLI, startTestAuthority } from './authority.ts';
+import { listen } from './http-server.ts';
 
 process.env.BELAY_SECRETS = 'file';
 
@@ -72,11 +73,13 @@ export function startBelay(home, args, env = {}) {
     env: { ...process.env, BELAY_HOME: home, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  onTestFinished(() => void child.kill('SIGKILL'));
+  const closed = once(child, 'close');
+  // Before its data folder is removed.
+  onTestFinished(() => (child.kill('SIGKILL'), closed));
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'])
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
-  const done = once(child, 'close').then(([code]) => ({
+  const done = closed.then(([code]) => ({
     code,
     ...output,
     json: args.includes('--json') && output.stdout ? JSON.parse(output.stdout) : undefined,
@@ -96,10 +99,10 @@ export async function relayedAuthority(config = {}) {
     requests: [],
     set(mode) {
       network.mode = mode;
-      if (mode === 'down') relay.closeAllConnections();
+      if (mode === 'down') relay.server.closeAllConnections();
     },
   };
-  const relay = createServer((incoming, outgoing) => {
+  const relay = await listen((incoming, outgoing) => {
     if (network.mode === 'down') return void incoming.socket.destroy();
     const { method, headers, url } = incoming;
     network.requests.push(url);
@@ -113,10 +116,8 @@ export async function relayedAuthority(config = {}) {
     incoming.pipe(onward).on('error', () => outgoing.destroy());
     outgoing.on('close', () => onward.destroy());
   });
-  await once(relay.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(async () => {
-    relay.close();
-    relay.closeAllConnections();
+    await relay.close();
     await authority.close();
   });
 
@@ -128,5 +129,5 @@ export async function relayedAuthority(config = {}) {
   }
   const events = async (id, type) =>
     (await authority.record(id)).events.filter((entry) => JSON.stringify(entry).includes(`"${type}"`));
-  return { authority, network, gate, events, url: `http://127.0.0.1:${relay.address().port}` };
+  return { authority, network, gate, events, url: relay.url };
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Engine } from '../../main/console/engine.ts';
 import { action } from '../../shared/console/actions.ts';
+import { tempHome } from './home.ts';
 import { startPlainAgent } from './plain-agent.ts';
 import type { PlainAgentOptions } from './plain-agent.ts';
 
@@ -18,13 +18,10 @@ export async function plainAgent(options?: PlainAgentOptions) {
 /** The real engine in this process, addressed by A2A task ids, until the test ends. */
 export function plainConsole() {
   process.env.BELAY_SECRETS = 'file';
-  const home = mkdtempSync(join(tmpdir(), 'belay-plain-'));
+  const home = tempHome();
   let engine = new Engine(home);
   engine.start();
-  onTestFinished(async () => {
-    await engine.close();
-    rmSync(home, { recursive: true });
-  });
+  onTestFinished(() => engine.close());
 
   const node = (taskId: string) => engine.cache.withTaskId('nodes', taskId)[0];
   const request = (taskId: string) => engine.cache.open('approvals').find((row) => row.taskId === taskId);

@@ -57,11 +57,10 @@ test('lists thousands of tasks, and then an idle server sends none of them again
 });
 
 test('a task on screen is streamed, so that a change shows although no list has it', async () => {
-  let subscribed = false;
+  let stream;
   const middleware = express.Router().use(express.json(), ({ body }, response, next) => {
-    subscribed ||= body?.method === 'SubscribeToTask';
-    if (subscribed && body?.method === 'ListTasks')
-      response.json({ jsonrpc: '2.0', id: body.id, result: {} });
+    if (body?.method === 'SubscribeToTask') stream = response;
+    if (stream && body?.method === 'ListTasks') response.json({ jsonrpc: '2.0', id: body.id, result: {} });
     else next();
   });
   const agent = await plainAgent({ middleware });
@@ -69,7 +68,7 @@ test('a task on screen is streamed, so that a change shows although no list has 
   const belay = plainConsole();
   await belay.add(agent.url);
   belay.engine.watched.set({}, belay.node(task.id).operationId);
-  await expect.poll(() => subscribed).toBe(true);
+  await expect.poll(() => stream?.headersSent).toBe(true);
   await agent.answer(task, 'yes');
   await expect.poll(() => belay.node(task.id).state).toBe('completed');
 });

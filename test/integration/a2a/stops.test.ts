@@ -1,6 +1,7 @@
 import express from 'express';
 import { expect, test } from 'vitest';
 import { cancelAtUrl } from '../../../main/a2a/cancel.ts';
+import { lastingPort } from '../../support/http-server.ts';
 import { plainAgent, plainConsole } from '../../support/plain-console.ts';
 
 const settings = { parentKey: 'parentTask' };
@@ -75,7 +76,7 @@ test('a refused cancel stays visible, and ends the task’s question', async () 
 });
 
 test('a stop that never left this device marks nothing', async () => {
-  const agent = await plainAgent();
+  const agent = await plainAgent({ port: await lastingPort() });
   const task = await agent.work();
   const belay = plainConsole();
   await belay.add(agent.url);
