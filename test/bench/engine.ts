@@ -40,6 +40,8 @@ export async function startEngine(bench: Bench) {
       await until(() => seen.sources.some((source) => source.id === id && isSynced(source)));
       return id;
     },
+    /** Leaves the engine to its pages. */
+    detach: () => attachment.close(),
     /** Leaves the data folder with no engine. */
     end: () => attachment.close().then(web.end),
   };

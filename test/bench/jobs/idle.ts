@@ -17,6 +17,7 @@ export async function* measure(bench: Bench) {
     await Promise.all([authority.begin({ leaseSeconds: 3600 }), agent.ask('Go on?')]);
     await Promise.all([engine.add(authority), engine.add(agent, '')]);
   }
+  await engine.detach();
   const browser = await openBrowser(bench);
   const page = await browser.newPage();
   await page.goto(engine.url);
@@ -29,8 +30,10 @@ export async function* measure(bench: Bench) {
       page: metrics.find(({ name }) => name === 'ProcessTime').value * 1000,
     };
   }
-  await sleep(bench.size(10_000));
-  const span = bench.size(20_000);
+  // For a minute after news, servers are polled more often and ages are shown to the second.
+  await sleep(bench.size(60_000));
+  // Long enough for a sweep of each plain server.
+  const span = bench.size(30_000);
   const [before, after] = [await used(), await sleep(span).then(used)];
   const percent = (part: string) => ((after[part] - before[part]) / span) * 100;
   yield alone('An idle console with 20 sources, of a core', '%', percent('engine') + percent('page'), 1);
