@@ -1,7 +1,7 @@
 import type { StreamResponse, Task } from '@a2a-js/sdk';
 import { backoffMs } from '../../shared/protocol/backoff.ts';
 import { asFailure } from '../a2a/failure.ts';
-import { endingOf } from '../guard/sdk/execution.ts';
+import { endingOf } from '../guard/sdk/states.ts';
 import type { TaskClient } from './task-client.ts';
 
 /** The first and the longest wait between reads. */
@@ -16,6 +16,8 @@ export interface Following {
   taskId: string;
   isSettled(task: Task): boolean;
   warn(message: string): void;
+  /** Once this aborts, the task is being cancelled and should soon settle. */
+  cancelling: AbortSignal;
   signal: AbortSignal;
 }
 
@@ -25,7 +27,7 @@ export interface Following {
  */
 export async function untilSettled(following: Following): Promise<Task | undefined> {
   const { client, taskId, signal } = following;
-  const hints = new Hints(client, taskId);
+  const hints = new Hints(following);
   let foundAt = performance.now();
   let lastProblem: string | undefined;
   try {
@@ -56,14 +58,16 @@ class Hints {
   #waits = 0;
   #hint = Promise.withResolvers<void>();
 
-  constructor(client: TaskClient, taskId: string) {
+  constructor({ client, taskId, cancelling, signal: closing }: Following) {
     const heard = ({ payload }: StreamResponse): void => {
       if (payload?.$case !== 'task' && payload?.$case !== 'statusUpdate') return;
       if (endingOf(payload.value.status?.state)) this.#enter('hinted');
       else if (this.#stream !== 'quiet') this.#enter('quiet');
     };
-    const ended = (): void => this.#enter('hinted');
-    client.subscribe(taskId, heard, { signal: this.#closed.signal, timeoutMs: STREAM_MS }).then(ended, ended);
+    const hint = (): void => this.#enter('hinted');
+    const { signal } = this.#closed;
+    for (const each of [cancelling, closing]) each.addEventListener('abort', hint, { signal });
+    client.subscribe(taskId, heard, { signal, timeoutMs: STREAM_MS }).then(hint, hint);
   }
 
   async next(): Promise<void> {

@@ -5,7 +5,7 @@ import { A2AError, TaskNotCancelableError } from '@a2a-js/sdk/errors';
 import type { ServerCallContext } from '@a2a-js/sdk/server';
 import { GuardError } from '../guard/core/errors.ts';
 import { callerOf } from '../guard/sdk/caller.ts';
-import { isOver } from '../guard/sdk/execution.ts';
+import { isOver } from '../guard/sdk/states.ts';
 import { EXTENSION_URI, withNote, asCallerSent } from '../guard/sdk/extension.ts';
 import { refusedTask } from '../guard/sdk/refusals.ts';
 import { Admission } from './admission.ts';

@@ -5,7 +5,7 @@ import { answerMessage, readQuestion } from '../a2a/question.ts';
 import type { Adapter, ResumeOrder, StartOrder, StopOrder } from '../guard/core/control.ts';
 import type { OpenRun } from '../guard/core/guard.ts';
 import type { CancelOutcome } from '../guard/core/reports.ts';
-import { isParked } from '../guard/sdk/extension.ts';
+import { isParked } from '../guard/sdk/states.ts';
 import type { OpenTask } from './memory.ts';
 import { occurrenceOf } from './questions.ts';
 import type { Parts, Supervisor } from './supervisor.ts';

@@ -5,7 +5,7 @@ import { previewAnswers, readQuestion } from '../a2a/question.ts';
 import type { Question } from '../a2a/question.ts';
 import { hasCode } from '../guard/core/errors.ts';
 import type { Run } from '../guard/core/run.ts';
-import { isParked } from '../guard/sdk/extension.ts';
+import { isParked } from '../guard/sdk/states.ts';
 
 const EXCERPT_LENGTH = 10_000;
 

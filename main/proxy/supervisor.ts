@@ -8,7 +8,7 @@ import { readQuestion } from '../a2a/question.ts';
 import type { Connection } from '../guard/core/connection.ts';
 import { messageOf } from '../guard/core/errors.ts';
 import type { Guard, OpenRun } from '../guard/core/guard.ts';
-import { endingOf } from '../guard/sdk/execution.ts';
+import { endingOf } from '../guard/sdk/states.ts';
 import { TranscriptKeeper } from '../client/transcript.ts';
 import type { Bindings } from './bindings.ts';
 import { untilSettled } from './follow.ts';
@@ -148,7 +148,7 @@ export class Supervisor {
     if (signal.aborted) cancel();
     signal.addEventListener('abort', cancel);
     await after;
-    const seen = await this.#untilSettled(task);
+    const seen = await this.#untilSettled(task, signal);
     const asked = seen && (await this.#report(open, task, seen, caveat));
     this.#closing.signal.throwIfAborted();
     signal.removeEventListener('abort', cancel);
@@ -159,7 +159,7 @@ export class Supervisor {
     open.finish(endingFor(seen));
   }
 
-  #untilSettled(task: OpenTask): Promise<Task | undefined> {
+  #untilSettled(task: OpenTask, cancelling: AbortSignal): Promise<Task | undefined> {
     const patientUntil = performance.now() + ANSWER_PATIENCE_MS;
     const lags = (seen: Task): boolean =>
       task.answered !== undefined && occurrenceOf(seen) === task.answered && performance.now() < patientUntil;
@@ -168,6 +168,7 @@ export class Supervisor {
       taskId: task.id,
       isSettled: (seen) => endingOf(seen.status?.state) !== undefined && !lags(seen),
       warn: this.#parts.guard.warn,
+      cancelling,
       signal: this.#closing.signal,
     });
   }

@@ -1,7 +1,7 @@
 import type { StreamResponse, Task } from '@a2a-js/sdk';
 import { asFailure } from '../a2a/failure.ts';
 import type { OpenRun } from '../guard/core/guard.ts';
-import { isOver } from '../guard/sdk/execution.ts';
+import { isOver } from '../guard/sdk/states.ts';
 import { endingFor, shareTranscript } from './supervisor.ts';
 import type { Parts, Supervisor } from './supervisor.ts';
 import type { Owner } from './task-client.ts';

@@ -27,14 +27,16 @@ function newHome() {
   async function startDemo() {
     const child = spawn(process.execPath, [CLI, 'demo', '--headless', '--json'], {
       env,
-      stdio: ['ignore', 'pipe', 'inherit'],
+      stdio: ['ignore', 'pipe', 'pipe'],
     });
+    let errors = '';
+    child.stderr.on('data', (chunk) => (errors += chunk));
     const exited = once(child, 'exit');
     const end = (signal: NodeJS.Signals) => (child.kill(signal), exited);
     onTestFinished(() => end('SIGTERM').then(() => {}));
     for await (const line of createInterface(child.stdout))
       return { ...JSON.parse(line), pid: child.pid, end };
-    throw new Error('The demo ended before it was ready.');
+    throw new Error(`The demo ended before it was ready: ${errors}`);
   }
   async function steer(command: string, bearer?: string) {
     const { url, token } = JSON.parse(readFileSync(join(home, 'demo.json'), 'utf8'));

@@ -8,33 +8,17 @@ import type {
   RequestContext,
 } from '@a2a-js/sdk/server';
 import type { RunEnding } from '../../../shared/record/facts.ts';
+import { TranscriptKeeper } from '../../client/transcript.ts';
 import { hasCode, messageOf } from '../core/errors.ts';
 import type { GuardError } from '../core/errors.ts';
 import type { Guard, OpenRun } from '../core/guard.ts';
 import type { Run } from '../core/run.ts';
-import { agentMessage, isParked, notedStatus, schemaOf, textOf, withNote } from './extension.ts';
+import { agentMessage, notedStatus, schemaOf, textOf, withNote } from './extension.ts';
 import type { Note } from './extension.ts';
-import { TranscriptKeeper } from '../../client/transcript.ts';
+import { endingOf, isOver, isParked } from './states.ts';
 
 const RUN = Symbol('Belay run');
 const MAX_QUESTION_LENGTH = 20_000;
-
-const ENDINGS: Partial<Record<TaskState, RunEnding>> = {
-  [TaskState.TASK_STATE_COMPLETED]: 'completed',
-  [TaskState.TASK_STATE_FAILED]: 'failed',
-  [TaskState.TASK_STATE_REJECTED]: 'failed',
-  [TaskState.TASK_STATE_CANCELED]: 'canceled',
-  [TaskState.TASK_STATE_INPUT_REQUIRED]: 'input-required',
-  [TaskState.TASK_STATE_AUTH_REQUIRED]: 'auth-required',
-};
-
-export function endingOf(state: TaskState | undefined): RunEnding | undefined {
-  return state === undefined ? undefined : ENDINGS[state];
-}
-
-export function isOver(state: TaskState | undefined): boolean {
-  return endingOf(state) !== undefined && !isParked(state);
-}
 
 /** The run that an executor was called in. */
 export function runOf(request: RequestContext): Run {

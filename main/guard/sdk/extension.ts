@@ -1,5 +1,5 @@
-import { Message, Role, TaskState } from '@a2a-js/sdk';
-import type { AgentCard, Task, TaskStatus, SendMessageRequest } from '@a2a-js/sdk';
+import { Message, Role } from '@a2a-js/sdk';
+import type { AgentCard, Task, TaskState, TaskStatus, SendMessageRequest } from '@a2a-js/sdk';
 import type { Json } from '../../../shared/record/facts.ts';
 import type { Resumed } from '../core/run.ts';
 
@@ -85,10 +85,6 @@ export function resumeMessage(task: Task, { id: requestId, decision }: Resumed):
   const address = { messageId: `belay-${requestId}`, taskId: task.id, contextId: task.contextId };
   const message = Message.fromJSON({ ...address, role: Role.ROLE_USER, parts });
   return withNote(message, { requestId, decision });
-}
-
-export function isParked(state: TaskState | undefined): boolean {
-  return state === TaskState.TASK_STATE_INPUT_REQUIRED || state === TaskState.TASK_STATE_AUTH_REQUIRED;
 }
 
 export function asCallerSent(request: SendMessageRequest): SendMessageRequest {

@@ -8,10 +8,10 @@ import { GuardError } from '../core/errors.ts';
 import type { Guard } from '../core/guard.ts';
 import type { CancelOutcome } from '../core/reports.ts';
 import { callerOf, contextFor } from './caller.ts';
-import { endingOf, isOver } from './execution.ts';
-import { declareExtension, isParked, noteOf, resumeMessage, asCallerSent } from './extension.ts';
+import { declareExtension, noteOf, resumeMessage, asCallerSent } from './extension.ts';
 import { GuardedExecutor } from './guarded-executor.ts';
 import { refusedMessage } from './refusals.ts';
+import { endingOf, isOver, isParked } from './states.ts';
 
 /** The SDK's `DefaultRequestHandler`, with the same arguments after the guard. */
 export class GuardedRequestHandler extends DefaultRequestHandler {
