@@ -273,7 +273,7 @@ describe('stops', () => {
     resolve();
   });
 
-  test("a new process never confirms the old one's run", async () => {
+  test("a new process never confirms the old one's run, which hears of the stop as it reconnects", async () => {
     const rig = await startRig();
     const store = new InMemoryTaskStore();
     const old = await serveGuarded(rig, 'worker', untilAborted, { store });
@@ -290,6 +290,8 @@ describe('stops', () => {
       verdict: 'stopping',
       nodes: [{ cessation: 'unconfirmed' }],
     });
+    // No renewal comes due, so it has to ask as it reconnects.
+    rig.skip(-3600);
     old.link.mend();
     await expect.poll(() => rig.verdict(id)).toBe('contained');
   });

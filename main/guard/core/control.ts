@@ -63,10 +63,13 @@ export class Control {
     for (let failures = 1; !connection.closed.aborted; failures++) {
       try {
         for await (const orders of connection.client.follow('control', { bearer: key })) {
+          const wasAway = !this.#connected;
           this.#connected = true;
           failures = 1;
           lastCode = undefined;
           this.#obey(orders);
+          // A stop that another process acknowledged meanwhile is not sent again, but a renewal shows it.
+          if (wasAway) leases.renewAll();
         }
       } catch (cause) {
         const error = connection.explain(cause);

@@ -30,6 +30,10 @@ export class Leases {
     this.#open.delete(lease);
   }
 
+  renewAll(): void {
+    this.#renewInBatches([...this.#open].filter((lease) => lease.isLive()));
+  }
+
   close(): void {
     clearInterval(this.#timer);
   }
@@ -39,7 +43,10 @@ export class Leases {
     const live = [...this.#open].filter((lease) => lease.isLive(at));
     if (!live.some((lease) => lease.urgency(at) >= 1)) return;
     // Those that are nearly due come along, which gathers runs into few requests.
-    const due = live.filter((lease) => lease.urgency(at) >= 0.5);
+    this.#renewInBatches(live.filter((lease) => lease.urgency(at) >= 0.5));
+  }
+
+  #renewInBatches(due: Lease[]): void {
     while (due.length > 0) void this.#renew(due.splice(0, BATCH));
   }
 
