@@ -19,6 +19,8 @@ async function parked(config = {}) {
   const opening = { title: 'Pay', agent: 'payments', scopes: ['files:*'], ttlSeconds: 7 * 86_400 };
   const { id, grant } = await authority.admin('openOperation', opening);
   const task = await agent.send({ grant, text: 'Settle invoice 7', wait: true });
+  // The caller hears of the question before the authority hears that the run has parked.
+  await expect.poll(async () => (await authority.status(id)).nodes[0].state).toBe('input-required');
 
   async function consoleOf(token, address = authority.url) {
     const home = tempHome();

@@ -182,6 +182,19 @@ test('notices group a burst, leave out what was there at first, and never quote 
     ]);
 });
 
+test('the copy kept for a request has what its task shared afterwards, as it parked', async () => {
+  const { authority, network, gate, page, sync } = await watching();
+  const root = await authority.begin({ leaseSeconds: 3600 });
+  const { id } = await gate(root);
+  await expect.poll(() => page.approvals.get(id)?.readyOffline).toBe(true);
+  const messages = [{ role: 'user', text: 'Settle invoice 7' }];
+  await authority.call('putTranscript', root.token, { messages, artifacts: [] });
+  await authority.call('finish', root.token, { state: 'input-required' });
+  await sync();
+  network.set('down');
+  expect(await page.call('transcript', { nodeId: root.id, requestId: id })).toMatchObject({ messages });
+});
+
 test('a source that stays silent is announced', async () => {
   const { network, page } = await watching();
   network.set('down');

@@ -121,9 +121,10 @@ export class Cache {
     return this.sql.documents<Result<'transcript'>>(query, id)[0] ?? null;
   }
 
-  notReadyOffline(sourceId: string): Approval[] {
+  /** The ids of the waiting requests that have no transcript here. */
+  notReadyOffline(sourceId: string): string[] {
     const unread = 'NOT EXISTS (SELECT 1 FROM transcripts WHERE id = approvals.id)';
-    return this.#select('approvals', `open AND source_id = ? AND ${unread}`, sourceId);
+    return this.sql.column(`SELECT id FROM approvals WHERE open AND source_id = ? AND ${unread}`, sourceId);
   }
 
   /** The latest to have changed come first. */

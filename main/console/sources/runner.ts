@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Source as SourceRow } from '../../../shared/console/rows.ts';
 import { backoffMs } from '../../../shared/protocol/backoff.ts';
+import { isParked } from '../../../shared/record/facts.ts';
 import type { Clock } from '../../platform/clock.ts';
 import type { Secrets } from '../../platform/secrets.ts';
 import type { CacheWriter } from '../cache/cache-writer.ts';
@@ -237,7 +238,9 @@ export class Runner {
     this.#followUp(batch, wasLive);
   }
 
-  #followUp({ current, approvals, tasks, pushed, fingerprint }: Batch, wasLive: boolean): void {
+  #followUp({ current, nodes = [], approvals, tasks, pushed, fingerprint }: Batch, wasLive: boolean): void {
+    const parked = nodes.filter(({ state }) => isParked(state));
+    if (parked.length > 0) this.transcripts.parked(parked.map(({ id }) => id));
     const asks = Boolean(approvals?.length) || tasks?.some(({ questions }) => questions.length > 0);
     if (asks || (current && !wasLive)) void this.transcripts.fetchAhead(current && !wasLive);
     if (pushed) this.#parts.pushed(pushed);

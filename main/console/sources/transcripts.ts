@@ -17,6 +17,8 @@ export class Transcripts {
   readonly #source: () => Promise<Source>;
   readonly #closed = new AbortController();
   readonly #failed = new Set<string>();
+  /** Requests whose copy is to be read again. */
+  readonly #outdated = new Set<string>();
   #failedAt = 0;
   #pass: Promise<void> = Promise.resolve();
   #passWaiting = false;
@@ -53,6 +55,13 @@ export class Transcripts {
     return this.#pass;
   }
 
+  /** A task that waits at a gate shares its transcript as it parks, which is after its request was listed. */
+  parked(nodeIds: string[]): void {
+    const waiting = this.#cache.approvalsOf(nodeIds).filter(({ state }) => state === 'waiting');
+    for (const { id } of waiting) this.#outdated.add(id);
+    if (waiting.length > 0) void this.fetchAhead();
+  }
+
   close(): void {
     this.#closed.abort();
   }
@@ -60,12 +69,22 @@ export class Transcripts {
   async #readWaiting(): Promise<void> {
     this.#passWaiting = false;
     if (this.#closed.signal.aborted) return;
-    const unread = this.#cache.notReadyOffline(this.#sourceId).filter(({ id }) => !this.#failed.has(id));
-    await pLimit(READS_AT_ONCE).map(unread, ({ id, nodeId, taskId }) =>
-      this.read(id, { id: nodeId, taskId }).catch(() => {
-        this.#failed.add(id);
-        this.#failedAt = performance.now();
-      }),
+    const due = new Set([...this.#cache.notReadyOffline(this.#sourceId), ...this.#outdated]);
+    await pLimit(READS_AT_ONCE).map(
+      [...due].filter((id) => !this.#failed.has(id)),
+      (id) => this.#readFor(id),
     );
+  }
+
+  async #readFor(requestId: string): Promise<void> {
+    this.#outdated.delete(requestId);
+    if (this.#closed.signal.aborted) return;
+    const request = this.#cache.row('approvals', requestId);
+    if (!request) return;
+    await this.read(requestId, { id: request.nodeId, taskId: request.taskId }).catch(() => {
+      if (request.state === 'waiting') this.#outdated.add(requestId);
+      this.#failed.add(requestId);
+      this.#failedAt = performance.now();
+    });
   }
 }
