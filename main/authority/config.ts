@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
 import * as z from 'zod';
 import * as field from '../../shared/protocol/fields.ts';
 import { scopeFault } from '../../shared/record/scope.ts';
 import { isLoopback } from '../a2a/address.ts';
 import { connectionSettings } from '../a2a/connection.ts';
+import { readConfigFile } from '../platform/config-file.ts';
 
 export const GATEWAY_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 
@@ -176,16 +175,10 @@ export function parseConfig(value: unknown): Config {
   );
 }
 
-/** YAML, or JSON, which is YAML too. */
 export function readConfig(file: string): Config {
-  try {
-    const value: unknown = parse(new TextDecoder().decode(readFileSync(file)));
+  return readConfigFile(file, (value) => {
     // A file that was cut to nothing would otherwise lift every gate without a word.
     if (value === null) throw new Error('it is empty. For no settings, leave out --config.');
     return parseConfig(value);
-  } catch (error) {
-    // A YAML error goes on to quote the line, which may hold a secret.
-    const [cause] = (error as Error).message.split('\n');
-    throw new Error(`Cannot use the configuration ${file}: ${cause}`, { cause: error });
-  }
+  });
 }

@@ -49,13 +49,19 @@ export async function startProvider(accounts) {
     grant_types: ['authorization_code', 'urn:ietf:params:oauth:grant-type:device_code'],
     redirect_uris: ['http://127.0.0.1/callback'],
   });
-  const serve = new Provider(url, {
+  const provider = new Provider(url, {
     clients: [client('belay'), client('another')],
     claims: { email: ['email', 'email_verified'], profile: ['groups'] },
     conformIdTokenClaims: false,
     features: { deviceFlow: { enabled: true } },
     findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),
-  }).callback();
+  });
+  // Or a client waits five seconds before it first asks whether the code was entered.
+  provider.use(async (context, next) => {
+    await next();
+    if (context.oidc?.route === 'device_authorization') context.body.interval = 1;
+  });
+  const serve = provider.callback();
   return { url, close };
 }
 
