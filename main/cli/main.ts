@@ -9,5 +9,9 @@ try {
 } catch (error) {
   const lines = (error instanceof Error ? error.message : String(error)).split('\n');
   for (const line of lines) remark(`belay: ${line}`);
+  // Exiting drops what a slow reader has not taken yet, which would be the message itself.
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
+  );
   process.exit(1);
 }

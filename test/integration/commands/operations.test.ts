@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { collected, commandLine } from '../../support/command-line.ts';
 import { relayedAuthority } from '../../support/engine.ts';
@@ -32,6 +34,25 @@ test('an orphan leads the list, and stays in view in a folded tree', async () =>
   expect((await text('inspect', orphan.id)).stdout).toMatch(/Scopes +files:read\n +Parent’s +\*/);
   expect((await belay('search', 'archive')).json.operations).toMatchObject([{ id: root.id }]);
   expect((await belay('fleet')).json.map(({ name }) => name)).toEqual(['exporter', 'mailer', 'worker']);
+});
+
+test('a side effect that needs a person brings its task out of the fold, also in a branch', async () => {
+  const { authority, url } = await relayedAuthority();
+  const { belay, text } = commandLine();
+  const root = await authority.begin({ leaseSeconds: 3600 });
+  const branch = await authority.child(root);
+  await Promise.all(Array.from({ length: 120 }, () => authority.delegate(branch)));
+  const payer = await authority.child(branch, { agent: 'payer' });
+  const { id, ticket } = await authority.call('declareEffect', payer.token, { action: 'pay', scope: 'pay' });
+  await authority.call('startEffect', ticket, {}, { id });
+  await authority.call('reportEffect', ticket, { outcome: 'unknown' }, { id });
+  await belay('sources', 'add', url, '--token-env', 'TOKEN');
+
+  const { stdout } = await text('tree', branch.id);
+  expect(stdout.split('\n')[2]).toMatch(/^├─ payer .*\[pay: Outcome unknown\]/);
+  expect(stdout).toMatch(/113 more tasks[^]*122 tasks\./);
+  expect((await text('tree', '--all')).stdout.trim().split('\n')).toHaveLength(1 + 123);
+  expect((await belay('status', branch.id)).json.nodes).toHaveLength(122);
 });
 
 test('following shows each change with no other console running, and says when it is cut off', async () => {
@@ -94,11 +115,20 @@ test('an operation is opened with its limits and extended, and settings are kept
   expect((await belay('settings')).json).toMatchObject({ retentionDays: 90, lapseHours: 24 });
 });
 
+test('an error reaches a slow reader, however much came before it', async () => {
+  const { child, done } = commandLine({ NODE_DEBUG: 'esm' }).start('status', 'nothing');
+  child.stderr.pause();
+  // Long enough for the command to end, if it did not wait.
+  await Promise.race([once(child, 'exit'), setTimeout(2000)]);
+  child.stderr.resume();
+  expect((await done).stderr.includes('belay: No operation or task nothing')).toBe(true);
+});
+
 test('reading loads neither the engine nor a network library', async () => {
   const { text } = commandLine({ NODE_DEBUG: 'esm' });
   for (const command of ['operations', 'tree', 'status x', 'approvals', 'outbox', 'sources list']) {
     const { stderr } = await text(...command.split(' '));
-    expect(stderr).toContain('main/console/reader.ts');
+    expect(stderr.includes('main/console/reader.ts')).toBe(true);
     expect(
       /node_modules\/(undici|@a2a-js|zod|jose)|main\/console\/(engine|attach)\.ts/.exec(stderr)?.[0],
     ).toBeUndefined();
