@@ -6,9 +6,9 @@ export function unquoted(pasted: string): string {
     .trim();
 }
 
-/** A token as people paste it, also with the header's first word. */
+/** A token as people paste it, also as its whole header. */
 export function pastedToken(pasted: string): string {
-  const token = unquoted(unquoted(pasted).replace(/^bearer\s+/i, ''));
+  const token = unquoted(unquoted(pasted).replace(/^(authorization:\s*)?bearer\s+/i, ''));
   if (/^[ -~]*$/.test(token)) return token;
   throw new Error('The token has a line break, or another character that HTTP cannot carry.');
 }

@@ -123,6 +123,17 @@ describe("what even the authority's key cannot forge", async () => {
   });
 });
 
+test('a null cannot be changed to a number that is written as null', async () => {
+  const record = await signRecord([await opened(), { ...note('One'), extra: null }]);
+  record.events[1].event.extra = JSON.parse('1e999');
+  await expect(verifyWith(record, PIN.keys)).rejects.toThrow('Infinity');
+});
+
+test('quotes, colons and backslashes in text are not taken for keys', async () => {
+  const record = await signRecord([await opened(), note('"a": \\'), note('\\\\": :')]);
+  expect(await verify(await reportOn(record), [PIN])).toMatchObject({ heads: [{ length: 3 }] });
+});
+
 test('every type of event has a valid OCSF line', async () => {
   const first = await opened();
   const [effect, request, credential, run] = ['e', 'r', 'c', 'run'];

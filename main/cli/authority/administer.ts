@@ -20,7 +20,7 @@ export function replicasOf(command: Command): URL[] {
   return (authority ?? '')
     .split(',')
     .filter((each) => each.trim())
-    .map(pastedUrl);
+    .map((each) => new URL(pastedUrl(each).href.replace(/\/v1\/?$/, '')));
 }
 
 /** The admin token that the authority on this machine generated. */
@@ -39,7 +39,9 @@ export function tokenVariable(command: Command): string {
 /** The generated token is sent to no other machine. */
 export function tokenOf(command: Command, ...urls: URL[]): string {
   const { tokenEnv } = command.opts<{ tokenEnv: string }>();
-  const token = tokenIn(tokenEnv) ?? (urls.every(isLoopback) ? generatedToken() : '');
+  // Someone who names a variable means that identity, and must not become the admin because it is empty.
+  const mayGuess = command.getOptionValueSource('tokenEnv') === 'default' && urls.every(isLoopback);
+  const token = tokenIn(tokenEnv) ?? (mayGuess ? generatedToken() : '');
   if (token) return token;
   throw new Error(`Put an admin's token in ${tokenVariable(command)}.`);
 }
@@ -63,9 +65,12 @@ export async function call<Name extends CallName>(
     if (error instanceof AuthorityRefusal) throw error;
     const where = urls.map(({ origin }) => origin).join(', ');
     const advice = 'Start it with belay authority, or name another with --authority.';
-    throw new Error(`No answer from the authority at ${where} (${(error as Error).message}). ${advice}`, {
-      cause: error,
-    });
+    throw new Error(
+      `No answer from the authority at ${where} (${(error as Error).message.trim()}). ${advice}`,
+      {
+        cause: error,
+      },
+    );
   } finally {
     // Nobody else ever held the session, so one that cannot be revoked is left to expire.
     if (session) await client.call('revokeToken', {}, { bearer, id: session.id }).catch(() => {});

@@ -12,7 +12,7 @@ import {
 import { taskWords } from '../../../shared/console/wording-node.ts';
 import { clockTime } from '../../../shared/console/wording-time.ts';
 import { verdictWords } from '../../../shared/console/wording-verdict.ts';
-import type { Outline, Twig } from '../../console/cache/outline.ts';
+import type { Twig } from '../../console/cache/outline.ts';
 import { levelByLevel } from '../../console/cache/outline.ts';
 import type { Reader } from '../../console/reader.ts';
 import { inTreeOrder } from '../../console/reader.ts';
@@ -107,24 +107,33 @@ function describeTree(scene: Scene, whole: boolean): string[] {
   ];
 }
 
+/** A tree whose rows have all been read. */
+function treeOf(nodes: TreeNode[]): Pick<Scene, 'twigs' | 'read'> {
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  return {
+    twigs: levelByLevel(nodes.map((node) => [node.id, node.parentId, taskUrgency(node)])),
+    read: (ids) => ids.flatMap((id) => byId.get(id) ?? []),
+  };
+}
+
 function cachedView(reader: Reader, id: string | undefined, json: boolean, whole: boolean): View {
   const { cache, outbox } = reader;
   const subject = id === undefined ? undefined : cachedSubject(reader, id);
-  if (json) {
-    const placed = subject ? reader.subtree(subject) : inTreeOrder(cache.all('nodes'));
-    return { value: placed.map(({ node }) => node), lines: () => [] };
-  }
-  const rows = <Table extends 'effects' | 'operations'>(name: Table) =>
+  const rows = <Table extends 'nodes' | 'effects' | 'operations'>(name: Table) =>
     subject ? cache.inOperation(name, subject.operationId) : cache.all(name);
+  const effects = rows('effects');
+  const operations = rows('operations').map((operation) => outbox.withStops(operation));
+  if (json || whole) {
+    const nodes = (subject ? reader.subtree(subject) : inTreeOrder(rows('nodes'))).map(({ node }) => node);
+    return { value: nodes, lines: () => describeTree({ ...treeOf(nodes), effects, operations }, whole) };
+  }
   const topId = subject?.id === subject?.operationId ? undefined : subject?.id;
-  const scene: Scene = {
-    twigs: levelByLevel(cache.outline(subject?.operationId), topId),
-    read: (ids) => cache.withIds('nodes', ids),
-    effects: rows('effects'),
-    operations: rows('operations').map((operation) => outbox.withStops(operation)),
-  };
-  // Made now, because it reads rows that must be of the same moment as the outline.
-  const lines = describeTree(scene, whole);
+  const twigs = levelByLevel(cache.outline(subject?.operationId), topId);
+  // Folded at once, so that the few rows that it reads are of the same moment as the outline.
+  const lines = describeTree(
+    { twigs, read: (ids) => cache.withIds('nodes', ids), effects, operations },
+    false,
+  );
   return { value: null, lines: () => lines };
 }
 
@@ -141,16 +150,12 @@ async function showPast(
   const at = moment(Date.now() + clockOffset);
   const past = await ask(session.call, sourceId, 'asOf', { id: subject.operationId, body: { at } });
   remark(`Not live: as it stood at ${clockTime(at, Date.now())}, from the record of ${name}.`);
-  const nodes = new Map(past.nodes.map((node) => [node.id, { ...node, sourceId }]));
-  const placed = inTreeOrder([...nodes.values()], subject.id).map(({ node }) => node);
-  const outline: Outline = placed.map((node) => [node.id, node.parentId, taskUrgency(node)]);
-  const scene: Scene = {
-    twigs: levelByLevel(outline),
-    read: (ids) => ids.flatMap((each) => nodes.get(each) ?? []),
-    effects: past.effects.map((effect) => ({ ...effect, sourceId })),
-    operations: [past.operation],
-  };
-  session.print(placed, () => describeTree(scene, whole));
+  const all = past.nodes.map((node) => ({ ...node, sourceId }));
+  const nodes = inTreeOrder(all, subject.id).map(({ node }) => node);
+  const effects = past.effects.map((effect) => ({ ...effect, sourceId }));
+  session.print(nodes, () =>
+    describeTree({ ...treeOf(nodes), effects, operations: [past.operation] }, whole),
+  );
 }
 
 export function tree(session: Session, id?: string): Promise<void> {
