@@ -17,9 +17,11 @@ export function hasScheme(text: string): boolean {
 
 /** Reads a URL as people paste it: in quotes or brackets, without a scheme, or from a start-up line. */
 export function pastedUrl(pasted: string): URL {
-  const text = pasted.trim().replaceAll(/^["'`<]+|["'`>]+$/g, '');
+  const text = pasted.trim().replaceAll(/^["'`<“”‘’]+|["'`>“”‘’]+$/g, '');
   const url = URL.parse(hasScheme(text) ? text : `http://${text}`);
-  if (!url || !/^https?:$/.test(url.protocol)) {
+  // Whatever stands before a scheme would be taken for the host.
+  const strayScheme = !hasScheme(text) && /^[^/?#]*:\/\//.test(text);
+  if (!url || strayScheme || !/^https?:$/.test(url.protocol)) {
     throw new Error('That is not an HTTP address. Give one such as https://agent.example.com.');
   }
   if (url.username || url.password) {
