@@ -141,11 +141,14 @@ export class Viewport {
     return nearest;
   }
 
-  /** What was in the middle stays there. */
+  /** What was in the middle stays there, unless that would take the selection out of view. */
   #resize(): void {
     const { clientWidth: width, clientHeight: height } = this.#canvas;
     const [wasWide, wasHigh] = this.#size ?? [width, height];
     const { k: scale } = zoomTransform(this.#canvas);
+    const selected = this.#boxes.get(this.#shown?.selectedKey ?? '');
+    const wasInView =
+      selected && contains({ ...this.#view(), width: wasWide / scale, height: wasHigh / scale }, selected);
     this.#size = [width, height];
     if (!this.#pointerInside)
       this.#zoom.translateBy(
@@ -154,6 +157,7 @@ export class Viewport {
         (height - wasHigh) / 2 / scale,
       );
     this.#settle();
+    if (wasInView && !contains(this.#view(), selected)) this.#reveal(selected.item.key);
   }
 
   #settle(): void {
