@@ -12,6 +12,11 @@ export async function openBrowser(bench: Bench) {
   return context;
 }
 
+/** Chromium starts a spare process beside each new page, which would take a core from what is timed. */
+export function settle(page) {
+  return page.waitForTimeout(1000);
+}
+
 /** Opens an operation from another screen, and returns how long its whole tree took to reach the screen. */
 export function openTree(page, ...ids: string[]) {
   return page.evaluate(

@@ -1,7 +1,7 @@
 import { AGENTS, BIG_JOB } from '../../../main/demo/fleet/names.ts';
 import { growTree } from '../../../main/demo/fleet/tree.ts';
 import type { Bench } from '../bench.ts';
-import { openBrowser, openTree } from '../browser.ts';
+import { openBrowser, openTree, settle } from '../browser.ts';
 import { startEngine } from '../engine.ts';
 import { beside, number } from '../figures.ts';
 import { median, sample } from '../measuring.ts';
@@ -20,6 +20,7 @@ export async function* measure(bench: Bench) {
     const page = await browser.newPage();
     await page.goto(engine.url);
     await page.getByRole('link', { name: BIG_JOB.title }).first().waitFor();
+    await settle(page);
     const ms = await openTree(page, root.id);
     await page.close();
     return ms;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { build } from 'vite';
+import { settle } from '../browser.ts';
 
 /** Returns a function that paints so many nodes in a new page, from a production bundle, and gives the time. */
 export async function bundleReactFlow() {
@@ -16,6 +17,7 @@ export async function bundleReactFlow() {
     const page = await browser.newPage();
     await page.addStyleTag({ content: output.find(({ type }) => type === 'asset').source });
     await page.addScriptTag({ content: output.find(({ type }) => type === 'chunk').code });
+    await settle(page);
     const ms = await page.evaluate((count) => globalThis.paint(count), nodes);
     await page.close();
     return ms;
