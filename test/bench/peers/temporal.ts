@@ -4,6 +4,12 @@ import { cachedProgram } from './conda.ts';
 import type { Bench } from '../bench.ts';
 import { freePort, waitFor } from '../measuring.ts';
 
+/**
+ * By default a history shard reads its queue of work at most 20 times a second. The development server has one
+ * shard, and an approval takes three reads, so in a steady run each signal would wait for its turn.
+ */
+const UNTHROTTLED = '--dynamic-config-value=history.transferProcessorMaxPollRPS=100000';
+
 /** A durable development server that checks for no updates, and a worker in a process of its own. */
 export async function startTemporal(bench: Bench) {
   const program = cachedProgram('temporal', 'temporalio-cli');
@@ -14,6 +20,7 @@ export async function startTemporal(bench: Bench) {
     ),
     ...'--sqlite-pragma journal_mode=WAL --sqlite-pragma synchronous=FULL'.split(' '),
     '--dynamic-config-value=frontend.enableServerVersionCheck=false',
+    UNTHROTTLED,
     `--port=${port}`,
     `--db-filename=${join(folder, 'temporal.db')}`,
   ];
