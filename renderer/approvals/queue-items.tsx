@@ -52,7 +52,7 @@ export function RequestItem(props: {
   return (
     <div className="queue-item">
       <a className="stack grow" {...useRequestLink(approval.id)}>
-        <span className="pair">
+        <span className="pair two-lines">
           <Line className={settled ? 'muted' : 'strong'} text={headline(approval)} />
           <span className="muted fixed">
             <Time at={approval.askedAt} as="age" sourceId={approval.sourceId} />

@@ -20,7 +20,7 @@ function Notice({ id, passing, children }: { id: string; passing: boolean; child
   }, [session, id, passing]);
   return (
     children && (
-      <div className="notice row">
+      <div className="notice row two-lines">
         <div className="grow">{children}</div>
         <Button look="plain" aria-label="Dismiss" onPress={() => session.dismiss(id)}>
           <X size={14} />
