@@ -105,6 +105,10 @@ test('a task stays under the pointer while the tree grows, and the minimap moves
     await authority.delegate(root, { agent: n < 10 ? 'fetcher' : `agent-${n % 6}` });
   const minimap = page.getByRole('img', { name: 'Minimap' });
   await expect(operator.inspector).toContainText('41 / 10,000');
+  // The count comes with the summary, ahead of the tree.
+  await page.getByLabel('Find a task').fill('A part');
+  await expect(page.getByText('40 matches', { exact: true })).toBeVisible();
+  await page.getByLabel('Find a task').clear();
   await expect(minimap).toBeVisible();
   await page.mouse.click(...aim);
   await expect(operator.inspector).toContainText('The one aimed at');
