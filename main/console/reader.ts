@@ -14,11 +14,6 @@ const LIVE_FOR_MS = 20_000;
 /** A node, or an operation of which only the summary has arrived. */
 export type Subject = Pick<TreeNode, 'id' | 'operationId' | 'sourceId' | 'agent' | 'title' | 'level'>;
 
-export interface Placed {
-  node: TreeNode;
-  depth: number;
-}
-
 export interface Status extends Subject, Pick<Operation, 'verdict' | 'stop' | 'active' | 'stopped'> {
   /** False while the cache has only part of the tree. */
   complete: boolean;
@@ -27,7 +22,7 @@ export interface Status extends Subject, Pick<Operation, 'verdict' | 'stop' | 'a
 }
 
 /** Parents first, siblings oldest first. With no `topId`, every node whose parent is not there is a top. */
-export function inTreeOrder(nodes: TreeNode[], topId?: string): Placed[] {
+export function inTreeOrder(nodes: TreeNode[], topId?: string): TreeNode[] {
   const newestFirst = nodes.toSorted(
     (one, other) => other.createdAt - one.createdAt || (one.id < other.id ? 1 : -1),
   );
@@ -35,14 +30,13 @@ export function inTreeOrder(nodes: TreeNode[], topId?: string): Placed[] {
   const children = Map.groupBy(newestFirst, ({ parentId }) =>
     parentId && ids.has(parentId) ? parentId : null,
   );
-  const tops = topId ? nodes.filter((node) => node.id === topId) : (children.get(null) ?? []);
-  const stack = tops.map((node) => ({ node, depth: 0 }));
-  const placed: Placed[] = [];
+  const stack = topId ? nodes.filter((node) => node.id === topId) : (children.get(null) ?? []);
+  const placed: TreeNode[] = [];
   for (let next = stack.pop(); next; next = stack.pop()) {
     placed.push(next);
-    const below = children.get(next.node.id) ?? [];
-    children.delete(next.node.id);
-    for (const node of below) stack.push({ node, depth: next.depth + 1 });
+    const below = children.get(next.id) ?? [];
+    children.delete(next.id);
+    for (const node of below) stack.push(node);
   }
   return placed;
 }
@@ -81,7 +75,7 @@ export class Reader {
     return operation ? [{ ...operation, operationId: id }] : this.cache.withTaskId('nodes', id);
   }
 
-  subtree({ id, operationId }: Subject): Placed[] {
+  subtree({ id, operationId }: Subject): TreeNode[] {
     if (id === operationId) return inTreeOrder(this.cache.inOperation('nodes', operationId));
     const ids = levelByLevel(this.cache.outline(operationId), id).map((twig) => twig.id);
     return inTreeOrder(this.cache.withIds('nodes', ids), id);
@@ -93,7 +87,7 @@ export class Reader {
     const operation = this.cache.row('operations', operationId);
     if (!operation) throw new Error(`The operation of ${id} is not in the cache. Run: belay sync`);
     const isCut = id === operationId && operation.active.nodes + operation.stopped.nodes > most;
-    const nodes = isCut ? this.cache.mostUrgent(id, most) : this.subtree(subject).map(({ node }) => node);
+    const nodes = isCut ? this.cache.mostUrgent(id, most) : this.subtree(subject);
     const ids = new Set(nodes.map((node) => node.id));
     const effects = this.cache
       .inOperation('effects', operationId)

@@ -81,10 +81,7 @@ async function agentScope(
 }
 
 function observedPart({ cache, sources }: Parts, { reported, runner }: Scope): Observed[] {
-  const bySource = Map.groupBy(
-    inTreeOrder(reported).map(({ node }) => node),
-    (node) => node.sourceId,
-  );
+  const bySource = Map.groupBy(inTreeOrder(reported), (node) => node.sourceId);
   if (runner.config.kind === 'a2a' && bySource.size === 0) bySource.set(runner.config.id, []);
   return [...bySource].map(([sourceId, nodes]) => {
     const { name, url, freshAt } = sources.get(sourceId).row;

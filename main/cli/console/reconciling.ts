@@ -36,8 +36,8 @@ async function unsettledBelow(
     node.stoppedAt !== undefined &&
     (!hasCeased(node) || (credentials === true && hasUsableCredentials(node)));
   await session.call('sync', null);
-  const placed = await session.read((reader) => tops.flatMap((top) => reader.subtree(top)));
-  const all = [...new Map(placed.map(({ node }) => [node.id, node])).values()].filter(
+  const below = await session.read((reader) => tops.flatMap((top) => reader.subtree(top)));
+  const all = [...new Map(below.map((node) => [node.id, node])).values()].filter(
     (node) => isOpen(node) && isNamed(node.agent, agent),
   );
   if (all.length === 0) throw new Error('No such task is stopped and unconfirmed. See belay status.');

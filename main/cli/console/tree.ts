@@ -124,7 +124,7 @@ function cachedView(reader: Reader, id: string | undefined, json: boolean, whole
   const effects = rows('effects');
   const operations = rows('operations').map((operation) => outbox.withStops(operation));
   if (json || whole) {
-    const nodes = (subject ? reader.subtree(subject) : inTreeOrder(rows('nodes'))).map(({ node }) => node);
+    const nodes = subject ? reader.subtree(subject) : inTreeOrder(rows('nodes'));
     return { value: nodes, lines: () => describeTree({ ...treeOf(nodes), effects, operations }, whole) };
   }
   const topId = subject?.id === subject?.operationId ? undefined : subject?.id;
@@ -151,7 +151,7 @@ async function showPast(
   const past = await ask(session.call, sourceId, 'asOf', { id: subject.operationId, body: { at } });
   remark(`Not live: as it stood at ${clockTime(at, Date.now())}, from the record of ${name}.`);
   const all = past.nodes.map((node) => ({ ...node, sourceId }));
-  const nodes = inTreeOrder(all, subject.id).map(({ node }) => node);
+  const nodes = inTreeOrder(all, subject.id);
   const effects = past.effects.map((effect) => ({ ...effect, sourceId }));
   session.print(nodes, () =>
     describeTree({ ...treeOf(nodes), effects, operations: [past.operation] }, whole),
