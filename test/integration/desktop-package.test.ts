@@ -31,7 +31,10 @@ beforeAll(async () => {
   writeFileSync(join(folder, 'electron/electron'), `${SENTINEL}\x01\x09${'?'.repeat(9)}`);
   const settings = [`-c.electronDist=${folder}/electron`, `-c.directories.output=${folder}/release`];
   const command = ['build/run.mjs', 'package-desktop', '--linux', 'dir', '--x64', ...settings];
-  await promisify(execFile)(process.execPath, command, { cwd: root });
+  await promisify(execFile)(process.execPath, command, {
+    cwd: root,
+    env: { ...process.env, TMPDIR: folder },
+  });
   extractAll(join(packaged, 'resources/app.asar'), app);
 }, 300_000);
 afterAll(() => rmSync(folder, { recursive: true, force: true }));

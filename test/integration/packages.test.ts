@@ -29,7 +29,12 @@ const folder = mkdtempSync(join(tmpdir(), 'belay-packages-'));
 afterAll(() => rmSync(folder, { recursive: true, force: true }), 120_000);
 
 /** Users have no compiler, so node-gyp must fail here too. */
-const env = { ...process.env, NODE_GYP_FORCE_PYTHON: join(folder, 'no-python'), BELAY_SECRETS: 'file' };
+const env = {
+  ...process.env,
+  NODE_GYP_FORCE_PYTHON: join(folder, 'no-python'),
+  BELAY_SECRETS: 'file',
+  TMPDIR: folder,
+};
 const OLD_NODE = `data:text/javascript,Object.defineProperty(process.versions, 'node', { value: '20.1.0' })`;
 
 async function run(cwd, program, ...args) {
