@@ -9,11 +9,12 @@ const YOUNG_BYTES = 32 * 1024 * 1024;
  */
 export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=30');
-  const collections = new PerformanceObserver(() => {
+  let growth: number | undefined;
+  // For good, since V8 shrinks the young generation after a quiet spell, and it must then grow back.
+  new PerformanceObserver(() => {
     const young = getHeapSpaceStatistics().find((space) => space.space_name === 'new_space');
-    if (young && young.space_size < YOUNG_BYTES) return;
-    setFlagsFromString('--semi-space-growth-factor=1');
-    collections.disconnect();
-  });
-  collections.observe({ type: 'gc' });
+    const wanted = young && young.space_size < YOUNG_BYTES ? 2 : 1;
+    if (wanted !== growth) setFlagsFromString(`--semi-space-growth-factor=${wanted}`);
+    growth = wanted;
+  }).observe({ type: 'gc' });
 }
