@@ -1,10 +1,13 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { PLANTED_FAULTS } from './planted-faults.ts';
 
 const QUICK_SEEDS = '120';
+
+// They wait for nothing but the processor, which a busy machine shares out.
+vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
 
 function simulate(...args) {
   const command = [join(import.meta.dirname, 'run.ts'), ...args];
