@@ -76,8 +76,16 @@ function countAbove(task: Task, concern: Concern, amount: number): void {
 }
 
 function addAbove(task: Task, sign: 1 | -1): void {
+  // Most tasks arrive before their children, and count only themselves.
+  if (!task.groups) return countAbove(task, task.concern, sign);
   for (const concern of CONCERNS)
     if (task.tally[concern] > 0) countAbove(task, concern, sign * task.tally[concern]);
+}
+
+function addGroup(parent: Task, agent: string, since: number): Group {
+  const group: Group = { agent, parent, since, members: new Set(), tally: emptyTally() };
+  (parent.groups ??= new Map()).set(agent, group);
+  return group;
 }
 
 function innerMap<Value>(outer: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
@@ -148,7 +156,7 @@ export class TreeModel {
     task.tally[concern] = 1;
     this.tasks.set(row.id, task);
     this.#attach(task);
-    for (const child of this.#early.get(row.id)?.values() ?? []) this.#attach(child);
+    this.#early.get(row.id)?.forEach((child) => this.#attach(child));
     this.#early.delete(row.id);
     if (this.#effectsByTask.has(row.id)) this.#assess(row.id);
   }
@@ -176,15 +184,7 @@ export class TreeModel {
     }
     // Reported links are the agents' word, and can form a ring.
     if (parent === task || (task.groups && lineage(parent).includes(task))) return;
-    parent.groups ??= new Map();
-    const group = parent.groups.get(agent) ?? {
-      agent,
-      parent,
-      since: createdAt,
-      members: new Set(),
-      tally: emptyTally(),
-    };
-    parent.groups.set(agent, group);
+    const group = parent.groups?.get(agent) ?? addGroup(parent, agent, createdAt);
     group.members.add(task);
     group.since = Math.min(group.since, createdAt);
     task.group = group;

@@ -21,7 +21,7 @@ export type PackedNode = [
   cancellation: number,
   credentials: number,
   cessation: number,
-  optional: Partial<TreeNode>,
+  optional?: Partial<TreeNode>,
 ];
 
 /** For queries that look inside a packed node. */
@@ -48,7 +48,7 @@ export function packNode(node: TreeNode): PackedNode {
     operationId: _operationId,
     ...optional
   } = node;
-  return [
+  const packed: PackedNode = [
     LEVELS.indexOf(level),
     contextId,
     createdAt,
@@ -64,8 +64,9 @@ export function packNode(node: TreeNode): PackedNode {
     CANCELLATIONS.indexOf(cancellation),
     CREDENTIAL_STATES.indexOf(credentials),
     CESSATIONS.indexOf(cessation),
-    optional,
   ];
+  if (Object.keys(optional).length > 0) packed.push(optional);
+  return packed;
 }
 
 export function unpackNode(packed: PackedNode, sourceId: string, operationId: string): TreeNode {
@@ -87,8 +88,8 @@ export function unpackNode(packed: PackedNode, sourceId: string, operationId: st
     credentials: CREDENTIAL_STATES[packed[13]],
     cessation: CESSATIONS[packed[14]],
     sourceId,
-  };
-  return Object.assign(node as TreeNode, packed[15]);
+  } as TreeNode;
+  return packed[15] ? Object.assign(node, packed[15]) : node;
 }
 
 /** A string among them is the id of the source of those that follow it. */
