@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { sha256 } from '../../main/audit/chain.ts';
-import { SNAPSHOT_FORMAT, saveOperation, saveRow } from '../../main/authority/snapshots/format.ts';
+import { SNAPSHOT_FORMAT } from '../../main/authority/snapshots/format.ts';
 import { histogramOf } from '../../shared/record/activity.ts';
 import { apply, createOperation } from '../../shared/record/apply/index.ts';
 import { armDeadlines, dueEvents } from '../../shared/record/deadlines.ts';
@@ -36,7 +36,9 @@ test('the format of snapshots is raised whenever the state gets other members', 
   const [request] = apply(operation, { type: 'asked', node, request: 'r', deadline: 1, content }, 0);
   apply(operation, { type: 'credential-issued', node, credential: 'c', kind: 'unmanaged' }, 0);
   const { root } = operation;
-  const saved = [root, effect, request, ...root.credentials].map(saveRow);
-  const members = [saveOperation(operation), ...saved, root.runs[0], root.active].map(Object.keys);
+
+  const members = [operation, root, effect, request, ...root.credentials, ...root.runs, root.active].map(
+    Object.keys,
+  );
   expect([SNAPSHOT_FORMAT, sha256(members.join()).slice(0, 12)]).toEqual([1, '1c251152eea3']);
 });

@@ -1,11 +1,9 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import { joinSiblings } from '../../../shared/record/apply/work.ts';
-import { MARKS, noCounts } from '../../../shared/record/counts.ts';
-import type { Counts } from '../../../shared/record/counts.ts';
-import { appended, find, NONE } from '../../../shared/record/state.ts';
+import { appended, find } from '../../../shared/record/state.ts';
 import type { Credential, Effect, Node, Operation, Request } from '../../../shared/record/state.ts';
+import { restoreNode, saveNode } from './node-format.ts';
 
-/** An operation's state as JSON: each object as it is in memory, with ids in place of its links. */
+/** An operation's state as JSON, with ids in place of links. Nodes are so many that they get a shorter form. */
 
 /** Raise it with any change to the state or to what `apply` does. Other snapshots are then ignored. */
 export const SNAPSHOT_FORMAT = 1;
@@ -13,7 +11,6 @@ export const SNAPSHOT_FORMAT = 1;
 export type Row = Node | Effect | Request | Credential;
 export type Rows = Pick<Operation, 'nodes' | 'effects' | 'requests' | 'credentials'>;
 
-type SavedNode = ReturnType<typeof saveNode>;
 export type SavedRow = ReturnType<typeof saveRow>;
 export type SavedOperation = ReturnType<typeof saveOperation>;
 
@@ -45,22 +42,6 @@ export function saveRow(row: Row) {
   }
 }
 
-function saveNode(node: Node) {
-  const { parent, limits, runs, active, stopped } = node;
-  return {
-    ...node,
-    parent: parent?.id ?? null,
-    limits: limits === parent?.limits ? null : limits,
-    runs: runs.map((run) => ({ ...run, node: null })),
-    active: MARKS.map((mark) => active[mark]),
-    stopped: stopped && MARKS.map((mark) => stopped[mark]),
-    children: null,
-    effects: null,
-    requests: null,
-    credentials: null,
-  };
-}
-
 export function saveOperation(operation: Operation) {
   const { holds, agents, activity } = operation;
   const idsOf = (rows: Set<Row>): string[] => Array.from(rows, ({ id }) => id);
@@ -85,7 +66,7 @@ export function saveOperation(operation: Operation) {
 
 /** A row comes after those that it links to. If it comes again, the later one holds. */
 export function restoreRow(rows: Rows, saved: SavedRow): void {
-  if (saved.kind === 'node') return restoreNode(rows, saved);
+  if (Array.isArray(saved)) return restoreNode(rows.nodes, saved);
   const node = find(rows.nodes, saved.node);
   if (saved.kind === 'credential') {
     const credential = { ...saved, node };
@@ -101,40 +82,12 @@ export function restoreRow(rows: Rows, saved: SavedRow): void {
   }
 }
 
-function restoreNode({ nodes }: Rows, saved: SavedNode): void {
-  const known = nodes.get(saved.id);
-  const parent = saved.parent === null ? null : find(nodes, saved.parent);
-  const links = {
-    parent,
-    limits: known?.limits ?? saved.limits ?? parent?.limits,
-    scopes: known?.scopes ?? saved.scopes,
-    runs: saved.runs.length > 0 ? saved.runs : NONE,
-    holds: saved.holds.length > 0 ? saved.holds : NONE,
-    active: countsFrom(saved.active),
-    stopped: saved.stopped && countsFrom(saved.stopped),
-    children: known?.children ?? NONE,
-    effects: known?.effects ?? NONE,
-    requests: known?.requests ?? NONE,
-    credentials: known?.credentials ?? NONE,
-  };
-  // In place, since copying 100,000 of these would take as long as parsing them.
-  const node = Object.assign(saved as object, links) as unknown as Node;
-  for (const run of node.runs) Object.assign(run, { node: known ?? node });
-  if (isFirst(nodes, node)) joinSiblings(node);
-}
-
 /** Adds the row, or else updates the one that others already link to. */
 function isFirst<Item extends Row>(items: Map<string, Item>, item: Item): boolean {
   const known = items.get(item.id);
   if (known) Object.assign(known, item);
   else items.set(item.id, item);
   return !known;
-}
-
-function countsFrom(values: number[]): Counts {
-  const counts = noCounts();
-  for (const [index, mark] of MARKS.entries()) if (values[index]) counts[mark] = values[index];
-  return counts;
 }
 
 export function restoreOperation(saved: SavedOperation, rows: Rows): Operation {

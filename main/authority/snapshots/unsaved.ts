@@ -33,7 +33,10 @@ export class Unsaved {
   take(most: number): Row[] {
     const wanted = Math.max(most, 2 * this.#changedSincePage);
     this.#changedSincePage = 0;
-    return this.#first.length > 0 ? this.#first.splice(-most).reverse() : take(this.#changed, wanted);
+    if (this.#first.length === 0) return take(this.#changed, wanted);
+    const rows = this.#first.splice(-wanted).reverse();
+    for (const row of rows) this.#changed.delete(row);
+    return rows;
   }
 
   close(): void {

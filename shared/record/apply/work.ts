@@ -1,14 +1,7 @@
 import { noCounts } from '../counts.ts';
 import { schedule } from '../deadlines.ts';
 import { isRunning, requestState, stopOver, taskEnded } from '../derive.ts';
-import type {
-  CancellationReported,
-  Delegated,
-  Opened,
-  RunOpened,
-  TaskBinding,
-  WorkEvent,
-} from '../events.ts';
+import type { CancellationReported, Delegated, RunOpened, TaskBinding, WorkEvent } from '../events.ts';
 import type { RunEnding } from '../facts.ts';
 import type { Limits } from '../limits.ts';
 import { appended, find, NONE } from '../state.ts';
@@ -18,21 +11,32 @@ import { marksOf, retally, tally } from '../tally.ts';
 const BURST_SIBLINGS = 50;
 const BURST_WITHIN_MS = 10_000;
 
-export function createNode(event: Opened | Delegated, parent: Node | null, limits: Limits, at: number): Node {
-  const node: Node = {
+/** What a node is given as it is made. */
+export type Terms = Pick<Delegated, 'node' | 'agent' | 'title' | 'scopes' | 'expiresAt'>;
+
+export function createNode(terms: Terms, parent: Node | null, limits: Limits, at: number): Node {
+  const node = newNode(terms, parent, limits, at);
+  joinSiblings(node);
+  tally(node, marksOf(node), 1);
+  return node;
+}
+
+/** One that is in no tree yet, and to which nothing has happened. */
+export function newNode(terms: Terms, parent: Node | null, limits: Limits, at: number): Node {
+  return {
     kind: 'node',
-    id: event.node,
+    id: terms.node,
     position: 0,
     parent,
     children: NONE,
     depth: parent ? parent.depth + 1 : 0,
-    agent: event.agent,
-    title: event.title,
-    scopes: event.scopes,
+    agent: terms.agent,
+    title: terms.title,
+    scopes: terms.scopes,
     limits,
     createdAt: at,
     updatedAt: at,
-    expiresAt: event.expiresAt,
+    expiresAt: terms.expiresAt,
     expired: false,
     level: 'guarded',
     taskId: null,
@@ -61,9 +65,6 @@ export function createNode(event: Opened | Delegated, parent: Node | null, limit
     slotsBelow: 0,
     work: 0,
   };
-  joinSiblings(node);
-  tally(node, marksOf(node), 1);
-  return node;
 }
 
 export function joinSiblings(node: Node): void {
