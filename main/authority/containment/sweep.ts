@@ -4,12 +4,18 @@ import type { Node, Stop } from '../../../shared/record/state.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 
 /** About a millisecond's work, which is what a check may have to wait behind. */
-const NODES_PER_COMMIT = 256;
+const MOST_NODES_PER_COMMIT = 256;
+/** Fewer at first, so that the top of the tree, which makes the work below it, hears at once. */
+const FIRST_NODES_PER_COMMIT = 16;
 
 /** Logs what a stop means for each node under it, a part at a time, so that other writes get through. */
 export async function sweepStop(ledger: Ledger, top: Node, stop: Stop): Promise<void> {
   const nodes = subtree(top);
-  for (let done = false; !done;) {
+  for (
+    let size = FIRST_NODES_PER_COMMIT, done = false;
+    !done;
+    size = Math.min(2 * size, MOST_NODES_PER_COMMIT)
+  ) {
     done = await ledger.write({
       needs: [top.id],
       urgent: true,
@@ -18,10 +24,10 @@ export async function sweepStop(ledger: Ledger, top: Node, stop: Stop): Promise<
         if (!transaction.operation(top.id).toSweep.has(transaction.node(top.id))) return true;
         const part: Node[] = [];
         for (let next = nodes.next(); !next.done; next = nodes.next()) {
-          if (part.push(transaction.node(next.value.id)) === NODES_PER_COMMIT) break;
+          if (part.push(transaction.node(next.value.id)) === size) break;
         }
         transaction.append(top, sweep(part, stop));
-        if (part.length === NODES_PER_COMMIT) return false;
+        if (part.length === size) return false;
         transaction.append(top, [{ type: 'stop-swept', node: top.id }]);
         return true;
       },

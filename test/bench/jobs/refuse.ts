@@ -31,10 +31,12 @@ export async function* measure(bench: Bench) {
     return ms;
   }
   await sample(10, () => stop(11));
-  const belay = { name: `Belay at ${number(usual)}`, value: median(await sample(5, () => stop(usual))) };
+  // In turns, so that neither size gets the warmer process.
+  const times = await sample(5, async () => [await stop(usual), await stop(large)]);
+  const [atUsual, atLarge] = [0, 1].map((size) => median(times.map((pair) => pair[size])));
   const name = (nodes: number) => `Stop until the last leaf of ${number(nodes)} is refused`;
-  yield beside(name(usual), 'ms', belay.value, vault, 5000);
-  yield beside(name(large), 'ms', median(await sample(3, () => stop(large))), belay, AS_FAST);
+  yield beside(name(usual), 'ms', atUsual, vault, 5000);
+  yield beside(name(large), 'ms', atLarge, { name: `Belay at ${number(usual)}`, value: atUsual }, AS_FAST);
 }
 
 async function revoke(bench: Bench, nodes: number) {
