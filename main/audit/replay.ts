@@ -10,6 +10,7 @@ import { containmentOf } from '../../shared/record/verdict.ts';
 import type { Entry } from './chain.ts';
 import type { RefusedAttempts, Turn } from './report-file.ts';
 import { eachWithPauses } from './pause.ts';
+import { ownerOf } from '../../shared/record/state.ts';
 
 export interface Step {
   entry: Entry;
@@ -24,10 +25,6 @@ export function isErased(entry: Entry): boolean {
 function eventOf(entry: Entry): AnyEvent {
   const content = isErased(entry) ? ERASED_CONTENT : entry.erasable?.content;
   return (content === undefined ? entry.event : { ...entry.event, content }) as AnyEvent;
-}
-
-function nodeChanged(change: Change): Node {
-  return change.kind === 'node' ? change : change.node;
 }
 
 /** Runs a verified record through the authority's own rules, and watches one agent's part in it, or all. */
@@ -75,7 +72,7 @@ export class Replay {
     const tops =
       event.type === 'stopped' && node
         ? this.#topsFrom(node)
-        : changes.flatMap((change) => this.#topOver.get(nodeChanged(change)) ?? []);
+        : changes.flatMap((change) => this.#topOver.get(ownerOf(change)) ?? []);
     for (const top of new Set(tops)) this.#recount(top);
     this.#noteTurn(entry);
     const byStop = event.type === 'refused' && (event.code === 'stopped' || event.code === 'expired');
@@ -96,9 +93,7 @@ export class Replay {
   }
 
   #reaches(change: Change): boolean {
-    return (
-      this.watches(nodeChanged(change)) || (change.kind === 'subtree' && this.#aboveTops.has(change.node))
-    );
+    return this.watches(ownerOf(change)) || (change.kind === 'subtree' && this.#aboveTops.has(change.node));
   }
 
   /** The top over a node, or else those below it. */

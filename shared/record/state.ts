@@ -115,7 +115,7 @@ export interface Run {
   readonly id: string;
   readonly node: Node;
   lapsed: boolean;
-  /** Renewals are not logged, so these two live in memory only. */
+  /** Renewals are not logged, so after a start these two are older than they were, or set afresh. */
   heardAt: number;
   leaseEndsAt: number;
 }

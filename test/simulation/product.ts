@@ -65,7 +65,11 @@ export async function bootAuthority({ store, clock, gates, pause, cancelAtUrl, o
   services.keys.sign = () => pause().then(() => 'a signature');
   await setAdmin(services, 'admin', ADMIN_TOKEN);
   // Small enough that crashes meet snapshots, whole and half written.
-  const snapshots = new Snapshots(services.ledger, { afterEntries: 15, rowsPerPage: 3 });
+  const snapshots = new Snapshots(services.ledger, {
+    afterEntries: 15,
+    rowsPerPage: 3,
+    charactersPerPage: 1000,
+  });
   const containment = new Containment(services, cancelAtUrl, snapshots);
   return {
     round: () => containment.round(),

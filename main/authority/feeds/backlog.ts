@@ -2,7 +2,6 @@ import type { Changes } from '../../../shared/protocol/rows.ts';
 import { find, operationIdOf, subtree } from '../../../shared/record/state.ts';
 import type { Change, Effect, Node, Operation, Request } from '../../../shared/record/state.ts';
 import { effectRow, nodeRow, operationRow, requestRow } from '../../../shared/protocol/to-rows.ts';
-import { take } from '../take.ts';
 
 const PAGE_ROWS = 1000;
 /** Effects and requests carry arguments of up to a megabyte, so fewer go in one message. */
@@ -65,4 +64,14 @@ export class Backlog {
       }
     }
   }
+}
+
+function take<Item>(items: Set<Item>, most: number): Item[] {
+  const taken: Item[] = [];
+  for (const item of items) {
+    if (taken.length === most) break;
+    taken.push(item);
+    items.delete(item);
+  }
+  return taken;
 }

@@ -14,13 +14,11 @@ export class AccessLog {
     this.#services = services;
   }
 
-  async add(call: Omit<AccessRow, 'at'>): Promise<void> {
+  /** A call that was admitted is always logged, since the upstream may have seen it. */
+  async add(call: Omit<AccessRow, 'at'>, admitted: boolean): Promise<void> {
     const { ledger, log } = this.#services;
     const row = { at: ledger.clock(), ...call };
-    // A call that failed upstream was admitted first, and may have been seen there.
-    const turnedAway = call.refused !== undefined && !call.refused.startsWith('upstream');
-    if (turnedAway && (await this.#refused.penalty(call.nodeId)).consumedPoints > MOST_REFUSED_AN_HOUR)
-      return;
+    if (!admitted && (await this.#refused.penalty(call.nodeId)).consumedPoints > MOST_REFUSED_AN_HOUR) return;
     await ledger
       .write({ needs: [], run: (transaction) => transaction.logAccess(row) })
       .catch(() => log.error(row, 'a gateway call could not be stored in the access log'));

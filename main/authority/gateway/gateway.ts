@@ -46,12 +46,15 @@ export function addGateway(api: FastifyInstance, services: Services): void {
     const transfer = transfers.open(run);
     const [path = ''] = request.url.slice(PREFIX.length - 1).split('?');
     const logAccess = (outcome: Outcome): void =>
-      void accessLog.add({
-        nodeId: run.nodeId,
-        method: request.method,
-        path: path.slice(0, 2048),
-        ...outcome,
-      });
+      void accessLog.add(
+        {
+          nodeId: run.nodeId,
+          method: request.method,
+          path: path.slice(0, 2048),
+          ...outcome,
+        },
+        transfer.admitted,
+      );
     reply.raw.once(
       'close',
       () => reply.raw.writableFinished || transfer.cut.abort(new Error('the agent hung up')),
@@ -90,6 +93,7 @@ async function serve(
   if (gated || target.mutates) effectId = await admitEffect(services, transfer.run, target, approvedBody);
   else await admitRead(services, transfer.run, target);
 
+  transfer.admitted = true;
   const { signal } = transfer.cut;
   const response = await forward(gateway, target, approvedBody ?? streamOf(request.raw), signal, effectId);
   const { statusCode: status, body } = response;

@@ -7,6 +7,7 @@ import type { Ledger } from '../ledger/ledger.ts';
 export interface Transfer {
   run: RunId;
   cut: AbortController;
+  admitted: boolean;
 }
 
 /**
@@ -31,7 +32,7 @@ export class Transfers {
 
   /** Call it before asking for admission, so that no stop can fall between the two. */
   open(run: RunId): Transfer {
-    const transfer = { run, cut: new AbortController() };
+    const transfer = { run, cut: new AbortController(), admitted: false };
     const operationId = operationIdOf(run.nodeId);
     this.#byOperation.set(
       operationId,

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { ownerOf } from '../../../shared/record/state.ts';
 import type { Change, Node } from '../../../shared/record/state.ts';
 import type { Store, StoredEntry } from '../store/store.ts';
@@ -7,11 +8,14 @@ import type { Store, StoredEntry } from '../store/store.ts';
  * So memory does not grow with the log, and a commit has no index to keep.
  */
 
+/** Position 0 ends a chain. */
 type Earlier = [nodeId: string, position: number][];
+
+const READS_AT_ONCE = 200;
 
 /** The `earlier` of an entry that has made these changes, and has not yet stamped them. */
 export function earlierEntries(changes: Change[]): string {
-  const nodes = changes.map(ownerOf).filter(({ lastEntry }) => lastEntry > 0);
+  const nodes = changes.map(ownerOf);
   return JSON.stringify(nodes.map(({ id, lastEntry }) => [id, lastEntry]) satisfies Earlier);
 }
 
@@ -39,8 +43,11 @@ export async function readHistory(
     entry && (JSON.parse(entry.earlier) as Earlier).find(([id]) => id === nodeId)?.[1];
   const found: StoredEntry[] = [];
   // The last page usually ended on the chain, which spares the walk down to it.
-  let position: number | undefined = (before <= lastEntry && previous(await store.at(before))) || lastEntry;
-  while (position && found.length < limit) {
+  let position: number | undefined =
+    (before <= lastEntry ? previous(await store.at(before)) : undefined) ?? lastEntry;
+  for (let reads = 1; position && found.length < limit; reads++) {
+    // SQLite answers at once, so a long walk would otherwise hold up a stop.
+    if (reads % READS_AT_ONCE === 0) await setImmediate();
     const entry = await store.at(position);
     if (entry && position < before) found.push(entry);
     position = previous(entry);

@@ -21,8 +21,8 @@ export interface LastPage {
   operation: SavedOperation;
 }
 
-export function pack(page: SavedRow[] | LastPage): Buffer {
-  return deflateSync(JSON.stringify(page), { level: 1 });
+export function pack(json: string): Buffer {
+  return deflateSync(json, { level: 1 });
 }
 
 export function unpack(body: Buffer): unknown {

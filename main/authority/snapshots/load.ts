@@ -32,8 +32,13 @@ export async function loadSnapshot(
 ): Promise<{ state: Operation; head: StoredEntry } | undefined> {
   const snapshot = await usableSnapshot(store, operationId);
   if (!snapshot || snapshot.head.at > until) return undefined;
-  const state = await readState(store, snapshot).catch(() => undefined);
-  return state && { state, head: snapshot.head };
+  try {
+    return { state: await readState(store, snapshot), head: snapshot.head };
+  } catch {
+    // So that another is saved. On a full disk even this fails, and the log must still be read.
+    await store.dropSnapshots(operationId, snapshot.key.id, snapshot.key.id).catch(() => {});
+    return undefined;
+  }
 }
 
 async function readState(store: Store, { key, pages, operation }: Usable): Promise<Operation> {

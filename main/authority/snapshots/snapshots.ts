@@ -4,18 +4,14 @@ import { randomId } from '../ids.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { wakeAt } from '../ledger/memory.ts';
 import { LAST_PAGE } from '../store/store.ts';
-import { pack, saveOperation, saveRow, SNAPSHOT_FORMAT } from './format.ts';
+import type { SnapshotKey } from '../store/store.ts';
+import { pack, saveOperation, SNAPSHOT_FORMAT } from './format.ts';
+import type { LastPage } from './format.ts';
 import { usableSnapshot } from './load.ts';
 import { Unsaved } from './unsaved.ts';
 
-export interface Pace {
-  /** Fewer are replayed in no time. */
-  afterEntries: number;
-  /** A few milliseconds' work, which is what a stop may have to wait behind. */
-  rowsPerPage: number;
-}
-
-const USUAL_PACE: Pace = { afterEntries: 10_000, rowsPerPage: 250 };
+/** Fewer than `afterEntries` are replayed in no time. */
+const USUAL_PACE = { afterEntries: 10_000, rowsPerPage: 250, charactersPerPage: 256 * 1024 };
 /** Keeps the cost of saving, and the replay that is left after a start, in proportion to the state. */
 const ENTRIES_PER_ROW = 1.5;
 const LENGTH_DIGITS = 16;
@@ -23,7 +19,7 @@ const LENGTH_DIGITS = 16;
 /** Saves the state of operations with long logs, so that a start need not replay them whole. */
 export class Snapshots {
   readonly #ledger: Ledger;
-  readonly #pace: Pace;
+  readonly #pace: typeof USUAL_PACE;
   /** The length of its log at the last try, so that one that fails is not repeated at once. */
   readonly #triedAt = new WeakMap<Operation, number>();
 
@@ -51,32 +47,49 @@ export class Snapshots {
     return unsaved >= Math.max(this.#pace.afterEntries, rows * ENTRIES_PER_ROW) && wakeAt(operation) === 0;
   }
 
-  /** A page at a time, while commits go on. A row that changes is saved again, until none is left over. */
   async #save(operation: Operation, signal: AbortSignal): Promise<void> {
     const ledger = this.#ledger;
     // So that ids sort by when they were begun.
-    const id = String(operation.head.length).padStart(LENGTH_DIGITS, '0') + randomId();
-    const key = { operationId: operation.id, id };
+    const length = String(operation.head.length).padStart(LENGTH_DIGITS, '0');
+    const key = { operationId: operation.id, id: length + randomId() };
     const unsaved = await ledger.look(() => new Unsaved(ledger, operation));
+    let whole = false;
     try {
-      for (let page = 0; !signal.aborted; page++) {
-        const { rows, last } = await ledger.look(() => ({
-          rows: pack(unsaved.take(this.#pace.rowsPerPage).map(saveRow)),
-          last:
-            unsaved.isEmpty &&
-            pack({ format: SNAPSHOT_FORMAT, pages: page + 1, operation: saveOperation(operation) }),
-        }));
-        // After a failed commit, it may hold events that were never stored.
-        if (ledger.resident(operation.id) !== operation) return;
-        await ledger.store.putSnapshotPage(key, page, rows);
-        if (last) {
-          await ledger.store.putSnapshotPage(key, LAST_PAGE, last);
-          return await ledger.store.dropSnapshotsBefore(key);
-        }
-        await setImmediate();
-      }
+      whole = await this.#putPages(operation, key, unsaved, signal);
     } finally {
       unsaved.close();
+      const [from, to] = whole ? ['', length] : [key.id, key.id];
+      await ledger.store.dropSnapshots(operation.id, from, to);
     }
+  }
+
+  /** A page at a time, while commits go on. A row that changes is saved again, until none is left over. */
+  async #putPages(
+    operation: Operation,
+    key: SnapshotKey,
+    unsaved: Unsaved,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const ledger = this.#ledger;
+    for (let page = 0; !signal.aborted; page++) {
+      const lastPage = (): LastPage => ({
+        format: SNAPSHOT_FORMAT,
+        pages: page + 1,
+        operation: saveOperation(operation),
+      });
+      const { rows, last } = await ledger.look(() => ({
+        rows: unsaved.takePage(this.#pace),
+        last: unsaved.isEmpty && JSON.stringify(lastPage()),
+      }));
+      // After a failed commit, it may hold events that were never stored.
+      if (ledger.resident(operation.id) !== operation) break;
+      await ledger.store.putSnapshotPage(key, page, pack(rows));
+      if (last) {
+        await ledger.store.putSnapshotPage(key, LAST_PAGE, pack(last));
+        return true;
+      }
+      await setImmediate();
+    }
+    return false;
   }
 }

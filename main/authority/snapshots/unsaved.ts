@@ -1,8 +1,16 @@
 import { ownerOf } from '../../../shared/record/state.ts';
 import type { Change, Node, Operation } from '../../../shared/record/state.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { take } from '../take.ts';
+
+import { saveRow } from './format.ts';
 import type { Row } from './format.ts';
+
+/** A page is a few milliseconds' work, which is what a stop may have to wait behind. */
+export interface Pace {
+  rowsPerPage: number;
+  /** An effect's arguments can be large. */
+  charactersPerPage: number;
+}
 
 /** The rows that have yet to be saved, each after those that it links to. */
 export class Unsaved {
@@ -29,14 +37,24 @@ export class Unsaved {
     return this.#first.length + this.#changed.size === 0;
   }
 
-  /** More than `most` where commits would otherwise outrun the saving. */
-  take(most: number): Row[] {
-    const wanted = Math.max(most, 2 * this.#changedSincePage);
+  /** A page of rows as JSON. It is larger than the pace says where commits would otherwise outrun the saving. */
+  takePage({ rowsPerPage, charactersPerPage }: Pace): string {
+    const scale = Math.max(1, (2 * this.#changedSincePage) / rowsPerPage);
     this.#changedSincePage = 0;
-    if (this.#first.length === 0) return take(this.#changed, wanted);
-    const rows = this.#first.splice(-wanted).reverse();
-    for (const row of rows) this.#changed.delete(row);
-    return rows;
+    const page: string[] = [];
+    let characters = 0;
+    for (const row of this.#rows()) {
+      this.#changed.delete(row);
+      const text = JSON.stringify(saveRow(row));
+      characters += text.length;
+      if (page.push(text) >= rowsPerPage * scale || characters >= charactersPerPage * scale) break;
+    }
+    return `[${page.join()}]`;
+  }
+
+  *#rows(): Generator<Row> {
+    for (let row = this.#first.pop(); row; row = this.#first.pop()) yield row;
+    yield* this.#changed;
   }
 
   close(): void {

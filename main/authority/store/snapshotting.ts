@@ -1,11 +1,15 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Query } from './sql.ts';
 import { LAST_PAGE } from './store.ts';
 import type { SnapshotKey, Store } from './store.ts';
 
 export type Snapshotting = Pick<
   Store,
-  'putSnapshotPage' | 'snapshotPage' | 'latestSnapshot' | 'dropSnapshotsBefore'
+  'putSnapshotPage' | 'snapshotPage' | 'latestSnapshot' | 'dropSnapshots'
 >;
+
+/** Few, since on SQLite nothing else runs meanwhile. */
+const PAGES_AT_ONCE = 20;
 
 /** The SQL of snapshots. They only save time, so they are outside commits and backups. */
 export function snapshotting(query: Query): Snapshotting {
@@ -25,8 +29,13 @@ export function snapshotting(query: Query): Snapshotting {
       return (await query<SnapshotKey>(sql, operationId, LAST_PAGE))[0];
     },
 
-    async dropSnapshotsBefore({ operationId, id }) {
-      await query('DELETE FROM snapshots WHERE operation = ? AND id < ?', operationId, id);
+    async dropSnapshots(operationId, fromId, toId) {
+      const sql = `DELETE FROM snapshots WHERE (operation, id, page) IN (
+                     SELECT operation, id, page FROM snapshots
+                     WHERE operation = ? AND id BETWEEN ? AND ? ORDER BY id, page LIMIT ?
+                   ) RETURNING page`;
+      while ((await query(sql, operationId, fromId, toId, PAGES_AT_ONCE)).length === PAGES_AT_ONCE)
+        await setImmediate();
     },
   };
 }

@@ -111,7 +111,8 @@ export interface Store {
   snapshotPage(key: SnapshotKey, page: number): Promise<Buffer | undefined>;
   /** Of those that have their `LAST_PAGE`, the one whose id sorts last. */
   latestSnapshot(operationId: string): Promise<SnapshotKey | undefined>;
-  dropSnapshotsBefore(key: SnapshotKey): Promise<void>;
+  /** Those whose ids sort between these two, which are included. */
+  dropSnapshots(operationId: string, fromId: string, toId: string): Promise<void>;
   /** Erases the content of some operations that closed for good before a time, and says how many. */
   eraseClosedBefore(time: number): Promise<number>;
   /** Erases the content of the journal's entries before a time. */

@@ -55,7 +55,9 @@ test('a long log starts from its snapshot, or without one that is damaged, and r
   expect((await authority.admin('asOf', { at: authority.clock() }, root.id)).nodes).toEqual(before.nodes);
 
   await spoil('substr(link, 2)');
-  expect((await authority.admin('asOf', { at: early }, root.id)).operation.stop).toBeNull();
+  expect((await authority.admin('asOf', { at: early }, root.id)).operation.updatedAt).toBeLessThanOrEqual(
+    early,
+  );
 
   await authority.restart(() => sql('UPDATE snapshots SET body = substr(body, 1, 100) WHERE page = 0'));
   expect(await authority.status(root.id)).toEqual(before);
