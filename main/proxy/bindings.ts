@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../guard/core/connection.ts';
 import { messageOf } from '../guard/core/errors.ts';
 import type { OpenTask } from './memory.ts';
+
+const PATIENCE_MS = 2000;
 
 /**
  * Tells the record which task each delegation became. No reply waits for that, since the task is at work
@@ -28,6 +31,11 @@ export class Bindings {
       .then(() => void this.#pending.delete(taskId));
     this.#pending.set(taskId, bound);
     return bound;
+  }
+
+  /** For a proxy that is ending, whose folder may go with it. */
+  async flush(): Promise<void> {
+    await Promise.race([Promise.all(this.#pending.values()), sleep(PATIENCE_MS, undefined, { ref: false })]);
   }
 
   pending(taskId: string): Promise<void> | undefined {

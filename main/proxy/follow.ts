@@ -62,7 +62,7 @@ class Hints {
     const heard = ({ payload }: StreamResponse): void => {
       if (payload?.$case !== 'task' && payload?.$case !== 'statusUpdate') return;
       if (endingOf(payload.value.status?.state)) this.#enter('hinted');
-      else if (this.#stream !== 'quiet') this.#enter('quiet');
+      else if (this.#stream !== 'quiet' && !cancelling.aborted) this.#enter('quiet');
     };
     const hint = (): void => this.#enter('hinted');
     const { signal } = this.#closed;

@@ -27,7 +27,10 @@ export class Memory {
     this.#folder = folder;
     this.#warn = warn;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    for (const name of readdirSync(folder).filter((each) => each.endsWith('.json'))) {
+    const names = readdirSync(folder);
+    // A crash left these half written, with a run's token in them.
+    for (const name of names.filter((each) => each.endsWith('.new'))) rmSync(join(folder, name));
+    for (const name of names.filter((each) => each.endsWith('.json'))) {
       try {
         const task = JSON.parse(readFileSync(join(folder, name), 'utf8')) as OpenTask;
         this.#tasks.set(task.id, task);

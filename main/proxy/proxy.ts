@@ -72,6 +72,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   async function close(): Promise<void> {
     for (const server of [front, back]) server.close().closeAllConnections();
     supervisor.close();
+    await parts.bindings.flush();
     await guard.close();
     await connection.close();
     await Promise.all([upstream, ...peers].map((each) => each.close()));

@@ -13,7 +13,7 @@ type Name = Pick<Task, 'id' | 'contextId'>;
 export interface Turn {
   /** For the agent's `Belay-Run` header. */
   token: string;
-  /** Resolves once the reply may be passed on: a proxy that restarts after that knows of the task. */
+  /** Resolves once the reply may be passed on. A task that is still open is then in the proxy's folder. */
   taken(reply: Reply): Promise<void>;
   failed(error: unknown): void;
 }
