@@ -7,13 +7,9 @@ import { Block } from '../ui/text.tsx';
 import { TranscriptView } from '../ui/transcript.tsx';
 
 /** What the task had said and made when it asked. */
-export function RequestHistory({
-  approval: { id, nodeId, readyOffline },
-}: {
-  approval: Approval;
-}): ReactNode {
+export function RequestHistory({ approval: { id, nodeId, copiedAt } }: { approval: Approval }): ReactNode {
   const session = useSession();
-  const { value, error, loading } = useLoaded(`${id} ${readyOffline}`, () =>
+  const { value, error, loading } = useLoaded(`${id} ${copiedAt}`, () =>
     session.call('transcript', { nodeId, requestId: id }),
   );
   if (value) return <TranscriptView transcript={value} />;

@@ -87,7 +87,7 @@ export function FormDialog({
             {confirm}
           </Button>
           {alternative && (
-            <Button type="submit" name="alternative" disabled={attempt.busy}>
+            <Button type="submit" name="alternative" disabled={attempt.busy || disabled}>
               {alternative}
             </Button>
           )}

@@ -52,6 +52,8 @@ export interface Approval extends authority.RequestRow, FromSource {
   willSend?: Partial<Record<Answer, Json>>;
   /** Its history and artifacts are on this device. */
   readyOffline?: true;
+  /** When they were read. They are read again as its task parks. */
+  copiedAt?: number;
 }
 
 /** A plain server is one `observed` agent. `connected` is only as fresh as the source. */

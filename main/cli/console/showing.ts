@@ -64,10 +64,10 @@ function redraw(lines: string[]): void {
 
 /** A terminal is redrawn. A pipe or a file gets the view again whenever it has changed. */
 async function follow(session: Session, look: (reader: Reader) => View): Promise<void> {
+  // Any call attaches, and the engine then keeps the cache current. Until it answers, Ctrl-C simply kills.
+  await session.call('watchTree', { operationId: null });
   const stopped = new AbortController();
   void interrupted().then(() => stopped.abort());
-  // Any call attaches, and the engine then keeps the cache current.
-  await session.call('watchTree', { operationId: null });
   const last = { notes: '', frame: '' };
   while (!stopped.signal.aborted) {
     const began = performance.now();

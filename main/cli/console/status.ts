@@ -50,7 +50,7 @@ function describeNodes({ nodes, active, stopped }: Status, most: number): string
   const rows = shown.map((node) => [node.id, clip(node.agent, 40), ...cells(node), clip(node.title, 60)]);
   return [
     ...table(['TASK', 'AGENT', ...heading, 'TITLE'], rows),
-    ...andMore(active.nodes + stopped.nodes, shown.length, '--all'),
+    ...andMore(nodes.length < most ? nodes.length : active.nodes + stopped.nodes, shown.length, '--all'),
   ];
 }
 

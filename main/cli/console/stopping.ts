@@ -42,7 +42,8 @@ export function describePreview({ reaches, cannot }: StopPreview, also: string[]
 
 function previewOf(reader: Reader, targets: Target[]): View {
   const value = targets.map((target) => {
-    const { active, nodes } = reader.status(target, LARGEST_TREE_READ);
+    const { active, stopped } = reader.status(target, 0);
+    const nodes = active.nodes + stopped.nodes > LARGEST_TREE_READ ? [] : reader.subtree(target);
     const proxied = nodes.filter((node) => node.level === 'proxied').length;
     return { ...target, ...stopPreview(active, target.level, proxied) };
   });

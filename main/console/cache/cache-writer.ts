@@ -1,5 +1,6 @@
 import type { Result } from '../../../shared/console/contract.ts';
 import type { Level, TreeNode } from '../../../shared/console/rows.ts';
+import { isParked } from '../../../shared/record/facts.ts';
 import type { Batch } from '../sources/source.ts';
 import type { Cache, SourceStatus } from './cache.ts';
 import { Lineage } from './lineage.ts';
@@ -29,7 +30,11 @@ export class CacheWriter {
     const { reset, nodes = [], tasks = [], cursor } = batch;
     const observed = new Observed(this.#cache, this.rows, this.lineage);
     this.#cache.sql.transaction(() => {
-      if (reset && this.#clear(sourceId)) observed.reviewAll();
+      if (reset) {
+        observed.recount(this.lineage.operationIds(sourceId));
+        if (this.#clear(sourceId)) observed.reviewAll();
+      }
+      this.#dropTranscriptsBeforeParking(nodes);
       this.#putRows(sourceId, batch);
       observed.review(nodes);
       for (const task of tasks) if (!this.retention.keepsOut(task.node)) observed.take(sourceId, task);
@@ -60,6 +65,20 @@ export class CacheWriter {
 
   saveStatus(sourceId: string, status: SourceStatus): void {
     this.#saveSource(sourceId, 'status', JSON.stringify(status));
+  }
+
+  /** A task that waits at a gate shares its transcript as it parks, which is after its request was listed. */
+  #dropTranscriptsBeforeParking(nodes: NonNullable<Batch['nodes']>): void {
+    const parked = nodes.filter(({ state }) => isParked(state)).map(({ id }) => id);
+    if (parked.length === 0) return;
+    const outdated = this.#cache
+      .approvalsOf(parked)
+      .filter(
+        ({ state, nodeId }) =>
+          state === 'waiting' && !isParked(this.#cache.row('nodes', nodeId)?.state ?? 'unknown'),
+      );
+    for (const { id } of outdated) this.#cache.sql.run('DELETE FROM transcripts WHERE id = ?', id);
+    this.rows.putApprovals(outdated);
   }
 
   #putRows(

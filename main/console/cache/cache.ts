@@ -78,7 +78,7 @@ export class Cache {
   }
 
   mostUrgent(operationId: string, most: number): TreeNode[] {
-    const revs = 'SELECT rev FROM nodes WHERE operation_id = ? ORDER BY urgency LIMIT ?';
+    const revs = 'SELECT rev FROM nodes WHERE operation_id = ? ORDER BY urgency, id LIMIT ?';
     return this.#select('nodes', `rev IN (${revs})`, operationId, most);
   }
 

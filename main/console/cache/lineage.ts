@@ -132,6 +132,13 @@ export class Lineage {
   }
 
   /** Returns whether the source had any tasks. */
+  operationIds(sourceId: string): string[] {
+    return this.#sql.column(
+      'SELECT DISTINCT operation_id FROM reported WHERE source_id = ? AND operation_id NOT NULL',
+      sourceId,
+    );
+  }
+
   clear(sourceId: string): boolean {
     const own = '(SELECT id FROM reported WHERE source_id = ?)';
     this.#sql.run(`DELETE FROM clues WHERE holder_id IN ${own}`, sourceId);

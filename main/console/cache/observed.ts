@@ -67,6 +67,11 @@ export class Observed {
     }
   }
 
+  /** For operations that are losing tasks, and may have none left to bring them here. */
+  recount(operationIds: string[]): void {
+    for (const id of operationIds) this.#operationIds.add(id);
+  }
+
   reviewAll(): void {
     for (const task of this.#tasks(this.#lineage.ids())) {
       this.#lineage.reviewGoverned(task);

@@ -71,12 +71,12 @@ export class RowStore extends EventEmitter<Events> {
   }
 
   putApprovals(rows: Approval[]): void {
-    const isRead = ({ id }: Approval): true | undefined =>
-      this.#sql.get('SELECT 1 FROM transcripts WHERE id = ?', id) ? true : undefined;
-    this.put(
-      'approvals',
-      rows.map((row) => ({ ...row, readyOffline: isRead(row) })),
-    );
+    const query = `SELECT transcript ->> 'fetchedAt' FROM transcripts WHERE id = ?`;
+    const withCopy = (row: Approval): Approval => {
+      const [copiedAt] = this.#sql.column<number>(query, row.id);
+      return { ...row, copiedAt, readyOffline: copiedAt === undefined ? undefined : true };
+    };
+    this.put('approvals', rows.map(withCopy));
   }
 
   /** Makes readers take an operation again, because the outbox changes how it is shown. */

@@ -55,7 +55,7 @@ export class Transcripts {
     return this.#pass;
   }
 
-  /** A task that waits at a gate shares its transcript as it parks, which is after its request was listed. */
+  /** The cache has dropped its copies of these tasks' transcripts, but a read that is under way may be as old. */
   parked(nodeIds: string[]): void {
     const waiting = this.#cache.approvalsOf(nodeIds).filter(({ state }) => state === 'waiting');
     for (const { id } of waiting) this.#outdated.add(id);
@@ -80,9 +80,9 @@ export class Transcripts {
     this.#outdated.delete(requestId);
     if (this.#closed.signal.aborted) return;
     const request = this.#cache.row('approvals', requestId);
-    if (!request) return;
+    if (request?.state !== 'waiting') return;
     await this.read(requestId, { id: request.nodeId, taskId: request.taskId }).catch(() => {
-      if (request.state === 'waiting') this.#outdated.add(requestId);
+      this.#outdated.add(requestId);
       this.#failed.add(requestId);
       this.#failedAt = performance.now();
     });
