@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../guard/core/connection.ts';
 import { messageOf } from '../guard/core/errors.ts';
 import type { OpenTask } from './memory.ts';
@@ -22,8 +22,9 @@ export class Bindings {
   /** It is harmless to repeat, and goes on after a stop, since the record needs the id for the cancel. */
   bind(runToken: string, { id: taskId, contextId, tenant }: OpenTask): Promise<void> {
     const binding = { taskId, contextId: contextId || undefined, identity: tenant || undefined };
-    const bound = this.#connection
-      .call('bindTask', binding, { bearer: runToken })
+    // The caller's reply goes out first.
+    const bound = nextTurn()
+      .then(() => this.#connection.call('bindTask', binding, { bearer: runToken }))
       .catch((error: unknown) => {
         if (!this.#connection.closed.aborted)
           this.#warn(`Task ${taskId} was not bound to its delegation: ${messageOf(error)}`);
