@@ -39,6 +39,8 @@ export async function* measure(bench: Bench) {
       requests.find(({ operationId }) => operationId === id),
     );
     const signed = await device.sign(request.id, 'approve', { digest: request.digest });
+    // Leaving the feed closed its connection. Temporal's client has one open, too.
+    await authority.admin('me');
     return () => authority.admin('decide', { signed });
   });
 
