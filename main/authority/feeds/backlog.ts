@@ -1,15 +1,18 @@
 import type { Changes } from '../../../shared/protocol/rows.ts';
-import { find, operationIdOf, subtree } from '../../../shared/record/state.ts';
+import { find, operationIdOf } from '../../../shared/record/state.ts';
 import type { Change, Effect, Node, Operation, Request } from '../../../shared/record/state.ts';
 import { effectRow, nodeRow, operationRow, requestRow } from '../../../shared/protocol/to-rows.ts';
 
 const PAGE_ROWS = 1000;
 /** Effects and requests carry arguments of up to a megabyte, so fewer go in one message. */
 const PAGE_ROWS_WITH_ARGUMENTS = 200;
+/** A few milliseconds' work. Walking a whole large tree would hold up the cancels that follow its stop. */
+const WALKED_PER_PAGE = 5000;
 
 /** What one reader has yet to be sent. A row that changes many times is here once. */
 export class Backlog {
   readonly #operations = new Set<Operation>();
+  /** Nodes that count with all below them, and have yet to be walked. */
   readonly #subtrees = new Set<Node>();
   readonly #requests = new Set<Request>();
   /** Each operation that has had rows here, by id. */
@@ -56,12 +59,15 @@ export class Backlog {
   }
 
   #walkSubtrees(): void {
-    for (const top of take(this.#subtrees, Infinity)) {
-      for (const node of subtree(top)) {
-        this.#nodes.add(node);
-        for (const effect of node.effects) this.#effects.add(effect);
-        for (const request of node.requests) this.#requests.add(request);
-      }
+    let walked = 0;
+    // A set's loop also visits what is added during it.
+    for (const node of this.#subtrees) {
+      if (walked++ === WALKED_PER_PAGE) return;
+      this.#subtrees.delete(node);
+      this.#nodes.add(node);
+      for (const child of node.children) this.#subtrees.add(child);
+      for (const effect of node.effects) this.#effects.add(effect);
+      for (const request of node.requests) this.#requests.add(request);
     }
   }
 }

@@ -90,6 +90,23 @@ describe('the feeds', () => {
       ]);
   });
 
+  test('a hold on a tree of many pages reaches a following console for every node, before the next cursor', async () => {
+    const root = await authority.begin({ leaseSeconds: 3600 });
+    for (let branches = 0; branches < 11; branches++) {
+      const branch = await authority.child(root);
+      await Promise.all(Array.from({ length: 500 }, () => authority.delegate(branch)));
+    }
+    const held = new Set();
+    let holding;
+    for await (const { nodes, cursor } of authority.client.follow('changes', { bearer: ADMIN_TOKEN })) {
+      for (const node of nodes) if (node.held) held.add(node.id);
+      if (cursor && held.size > 0) break;
+      if (cursor) holding ??= authority.admin('hold', { reason: 'A test' }, root.id);
+    }
+    await holding;
+    expect(held.size).toBe(1 + 11 * 501);
+  });
+
   test.runIf(process.env.BELAY_TEST_STORE !== 'postgres')(
     'a cursor from before a restored backup resets the reader, even once the log is as long again',
     async () => {
