@@ -47,7 +47,8 @@ export async function simulate(seed, { reached = new Map(), print } = {}) {
     world.violations.push({ rule: 'the simulation', detail: error.stack });
   } finally {
     await world.host.close();
-    await checkSnapshots(world, file);
+    // After a broken promise, the log itself may not replay.
+    if (world.violations.length === 0) await checkSnapshots(world, file);
     rmSync(folder, { recursive: true });
   }
   return world.violations;
