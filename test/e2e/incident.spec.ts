@@ -149,6 +149,7 @@ test('two commanders see each other attest, note and compensate, and evidence re
 
 test('a stop made offline is not in force, and reaches the log before what was queued earlier', async ({
   authority,
+  launch,
   line,
   open,
   operator,
@@ -157,7 +158,7 @@ test('a stop made offline is not in force, and reaches the log before what was q
   await authority.stop((await begin('An earlier incident')).id);
   await begin('Doubtful');
   const leaking = await begin('Leaking');
-  await open({ ...line, token: await authority.user(COMMANDER, 'commander') });
+  const { home, kill } = await open({ ...line, token: await authority.user(COMMANDER, 'commander') });
   await operator.openOperation('An earlier incident');
   await show(operator, 'Notes');
   line.cut();
@@ -176,7 +177,11 @@ test('a stop made offline is not in force, and reaches the log before what was q
   await expect(operator.verdictName).toContainText('Stop queued, not in force');
   await authority.call('check', leaking.token, { scope: 'mail:send' });
 
+  // With the console down. In the middle of a round of tries, the stop's turn might just have passed.
+  await kill();
   line.mend();
+  await launch({ home });
+  await operator.openOperation('Leaking');
   await expect(operator.verdictName).toContainText('Not contained', { timeout: 60_000 });
   const orders = async () =>
     (await authority.admin('audit', {}))
